@@ -1,0 +1,166 @@
+use std::{
+    any::type_name,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use serde::de::DeserializeOwned;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Effect, Error, FollowUp, HostRequest, Object, Op, Plan, Remedy, Result, Server, Session, Status};
+
+/// A picture in an answer.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Image {
+    /// Its media type, such as `image/png`.
+    pub mime_type: String,
+    /// The encoded file.
+    pub bytes: Vec<u8>,
+}
+
+impl Image {
+    /// An encoded image file of the given media type.
+    pub fn new(mime_type: &str, bytes: Vec<u8>) -> Self {
+        Self { mime_type: mime_type.into(), bytes }
+    }
+}
+
+/// Receives the work done, the total if known, and a message.
+pub(crate) type ProgressSink = Arc<dyn Fn(f64, Option<f64>, &str) + Send + Sync>;
+
+/// What the caller brings to one call, besides arguments.
+#[derive(Clone, Default)]
+pub(crate) struct Caller {
+    pub session_id: Option<String>,
+    pub cancel: CancellationToken,
+    pub progress: Option<ProgressSink>,
+}
+
+/// What a call gathers on its way, for the pipeline to add to its answer.
+#[derive(Default)]
+pub(crate) struct Trail {
+    pub session: Option<Session>,
+    pub notes: Object,
+    pub follow_up: Vec<FollowUp>,
+    pub images: Vec<Image>,
+}
+
+/// A tool's view of the server during one call.
+#[derive(Clone)]
+pub struct Context(Arc<Shared>);
+
+struct Shared {
+    server: Server,
+    caller: Caller,
+    deadline: Mutex<Instant>,
+    trail: Mutex<Trail>,
+}
+
+/// Locks data that a panic elsewhere cannot leave half-written.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Context {
+    pub(crate) fn new(server: Server, caller: Caller) -> Self {
+        Self(Arc::new(Shared { server, caller, deadline: Mutex::new(Instant::now()), trail: Mutex::default() }))
+    }
+
+    /// The value of this type that was given to [`ServerBuilder::state`](crate::ServerBuilder::state).
+    pub fn state<T: Send + Sync + 'static>(&self) -> Result<&T> {
+        self.0.server.state().ok_or_else(|| Error::internal(format!("The server was built without a {}.", type_name::<T>())))
+    }
+
+    /// Tells the client how far the call has got. `done` must rise each time.
+    pub fn progress(&self, done: f64, total: Option<f64>, message: &str) {
+        if let Some(report) = &self.0.caller.progress {
+            report(done, total, message);
+        }
+    }
+
+    /// Completes when the client withdraws the call.
+    ///
+    /// A read is then dropped. A mutation runs on, so that it is never left half done; it can watch
+    /// this and stop where that is safe.
+    pub async fn cancelled(&self) {
+        self.0.caller.cancel.cancelled().await;
+    }
+
+    /// Whether the client has withdrawn the call.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.caller.cancel.is_cancelled()
+    }
+
+    /// Moves the deadline, if need be, so that at least `time` is left.
+    pub fn allow(&self, time: Duration) {
+        let mut deadline = lock(&self.0.deadline);
+        *deadline = (*deadline).max(Instant::now() + time);
+    }
+
+    /// Adds a step to the answer's `follow_up`.
+    pub fn follow_up(&self, step: FollowUp) {
+        self.trail().follow_up.push(step);
+    }
+
+    /// Adds a picture to the answer.
+    pub fn attach(&self, image: Image) {
+        self.trail().images.push(image);
+    }
+
+    /// The id of the session that the client named for this call, if it named one.
+    pub fn named_session(&self) -> Option<&str> {
+        self.0.caller.session_id.as_deref()
+    }
+
+    /// The host session that [`send`](Self::send) would reach now.
+    pub async fn session(&self) -> Option<Session> {
+        self.0.server.session(self.named_session()).await
+    }
+
+    /// Runs `op` in the host.
+    pub async fn send<O: Op>(&self, op: &O) -> Result<O::Output> {
+        self.exchange(op, false).await
+    }
+
+    /// Asks the host what `op` would change.
+    pub async fn preview<O: Op>(&self, op: &O) -> Result<Plan> {
+        self.exchange(op, true).await
+    }
+
+    async fn exchange<O: Op, T: DeserializeOwned>(&self, op: &O, dry_run: bool) -> Result<T> {
+        op.check()?;
+        let host = self.0.server.host().ok_or_else(|| {
+            let remedy = Remedy::restart_with("a server that has a live link to a project");
+            let message = format!("{} needs a live session, and this server has no way to one.", O::NAME);
+            Error::new(Status::NOT_CONNECTED, message, remedy).coded("engine_unavailable").retryable(false)
+        })?;
+        let arguments = serde_json::value::to_raw_value(op).map_err(Error::internal)?;
+        let (mutates, session_id) = (O::Effect::MUTATES && !dry_run, self.named_session());
+        let request = HostRequest { dry_run, mutates, session_id, ..HostRequest::of::<O>(&arguments) };
+        let exchange = host.send(request, self).await;
+        let mut trail = self.trail();
+        trail.session = exchange.session;
+        trail.notes.extend(exchange.notes);
+        drop(trail);
+        let answer = exchange.result?;
+        // The host bounds its own answers, and a tree of 64 levels nests deeper than the default allows.
+        let mut json = serde_json::Deserializer::from_str(answer.get());
+        json.disable_recursion_limit();
+        T::deserialize(&mut json)
+            .map_err(|error| Error::internal(format!("The host ran {}, but its answer is unreadable: {error}", O::NAME)))
+    }
+
+    pub(crate) fn server(&self) -> &Server {
+        &self.0.server
+    }
+
+    pub(crate) fn deadline(&self) -> Instant {
+        *lock(&self.0.deadline)
+    }
+
+    pub(crate) fn trail(&self) -> MutexGuard<'_, Trail> {
+        lock(&self.0.trail)
+    }
+}

@@ -1,0 +1,91 @@
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::value::RawValue;
+
+use crate::{Context, Effect, Object, Op, Result};
+
+/// The way to the processes that run [`Op`]s.
+#[async_trait]
+pub trait Host: Send + Sync + 'static {
+    /// The session that a request would reach now: the one with `id`, or else the default.
+    async fn session(&self, id: Option<&str>) -> Option<Session>;
+
+    /// Delivers one request and waits for its answer.
+    async fn send(&self, request: HostRequest<'_>, cx: &Context) -> Exchange;
+}
+
+/// One running host.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Session {
+    /// Tells it from every other, past or present.
+    pub id: String,
+    /// What sort of host it is.
+    pub kind: String,
+    /// Rises with each new connection, which voids earlier confirmations.
+    pub generation: u64,
+    /// What clients are told about it.
+    pub descriptor: Arc<Object>,
+}
+
+impl Session {
+    /// Describes a session. `descriptor` must hold no secret.
+    pub fn new(id: impl Into<String>, kind: impl Into<String>, generation: u64, descriptor: Object) -> Self {
+        Self { id: id.into(), kind: kind.into(), generation, descriptor: Arc::new(descriptor) }
+    }
+
+    pub(crate) fn is_one_of(&self, kinds: &[&str]) -> bool {
+        kinds.is_empty() || kinds.contains(&self.kind.as_str())
+    }
+}
+
+/// An [`Op`] on its way to a host.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct HostRequest<'a> {
+    /// The op's name.
+    pub op: &'static str,
+    /// The op, as JSON.
+    pub arguments: &'a RawValue,
+    /// Whether the host should answer with its [`Plan`](crate::Plan) and change nothing.
+    pub dry_run: bool,
+    /// Whether running it changes the host, so that it must never be sent twice.
+    pub mutates: bool,
+    /// The kinds of session that can run it. Empty means any.
+    pub session_kinds: &'static [&'static str],
+    /// The session that the client named, if it named one.
+    pub session_id: Option<&'a str>,
+}
+
+impl<'a> HostRequest<'a> {
+    /// A request to run the op whose JSON is `arguments`, in the default session.
+    pub fn of<O: Op>(arguments: &'a RawValue) -> Self {
+        let (mutates, session_kinds) = (O::Effect::MUTATES, O::POLICY.session_kinds);
+        Self { op: O::NAME, arguments, dry_run: false, mutates, session_kinds, session_id: None }
+    }
+
+    /// Whether a session of this kind can run it.
+    pub fn suits(&self, kind: &str) -> bool {
+        self.session_kinds.is_empty() || self.session_kinds.contains(&kind)
+    }
+}
+
+/// What came of a [`HostRequest`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Exchange {
+    /// The host's answer, or why there is none.
+    pub result: Result<Box<RawValue>>,
+    /// The session that was reached, if one was.
+    pub session: Option<Session>,
+    /// Facts to pass on with the answer or the error, such as what the host logged meanwhile.
+    pub notes: Object,
+}
+
+impl Exchange {
+    /// An exchange with nothing to note.
+    pub fn new(session: Option<Session>, result: Result<Box<RawValue>>) -> Self {
+        Self { result, session, notes: Object::new() }
+    }
+}

@@ -1,0 +1,46 @@
+//! What listings say under `_meta.didi` about where a tool or resource would run now.
+
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use crate::{Mode, Policy, Server, Session, listing::modes};
+
+#[derive(Serialize)]
+pub(super) struct Meta<T> {
+    pub didi: T,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Availability {
+    execution_modes: Vec<Mode>,
+    current_mode: Mode,
+    implemented: bool,
+    live_available: bool,
+}
+
+impl Availability {
+    pub fn new(policy: &Policy, session: Option<&Session>) -> Self {
+        let live_available = policy.live && session.is_some_and(|session| session.is_one_of(policy.session_kinds));
+        let current_mode = if live_available { Mode::Live } else { policy.without_host };
+        Self { execution_modes: modes(policy), current_mode, implemented: true, live_available }
+    }
+}
+
+/// The facts that are the same for every entry of a listing.
+#[skip_serializing_none]
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Link<'a> {
+    editor_connected: bool,
+    session_kind: Option<&'a str>,
+    confirmations_skipped: bool,
+}
+
+impl<'a> Link<'a> {
+    pub fn new(server: &Server, session: Option<&'a Session>) -> Self {
+        let session_kind = session.map(|session| session.kind.as_str());
+        let confirmations_skipped = server.settings().skip_confirmations;
+        Self { editor_connected: session_kind == Some("editor"), session_kind, confirmations_skipped }
+    }
+}

@@ -1,0 +1,227 @@
+//! Versions and capabilities: agreed once in `initialize`, or from 2026-07-28 sent with each request.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde_json::{Value, json, value::RawValue};
+use serde_with::skip_serializing_none;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    jsonrpc::{self, Id, Reply, RpcError, complete, parse_params, stable},
+    peer::Peer,
+};
+use crate::{
+    Object, Profile, Server, SessionDescriptor,
+    context::{Caller, ProgressSink},
+};
+
+/// Newest first. Only the first is stateless.
+const VERSIONS: [&str; 5] = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const STATELESS_VERSION: &str = VERSIONS[0];
+const OLDEST_VERSION: &str = VERSIONS[4];
+const RESPONSE_ECONOMY: &str = "didi/responseEconomy";
+
+/// The client's capabilities that change how it is answered.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(from = "Object")]
+pub(super) struct Capabilities {
+    pub elicits: bool,
+    pub omits_text_copy: bool,
+    pub omits_session_descriptor: bool,
+}
+
+impl From<Object> for Capabilities {
+    fn from(declared: Object) -> Self {
+        let declared = Value::from(declared);
+        let omitted = declared["extensions"][RESPONSE_ECONOMY]["omit"].as_array();
+        let omits = |part: &str| omitted.is_some_and(|parts| parts.iter().any(|named| named == part));
+        Self {
+            elicits: declared["elicitation"].as_object().is_some_and(|modes| modes.is_empty() || modes.contains_key("form")),
+            omits_text_copy: omits("textCopy"),
+            omits_session_descriptor: omits("sessionDescriptor"),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct CommonParams {
+    #[serde(rename = "_meta")]
+    meta: Option<RequestMeta>,
+    cursor: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+struct RequestMeta {
+    #[serde(rename = "io.modelcontextprotocol/protocolVersion")]
+    version: Option<String>,
+    #[serde(rename = "io.modelcontextprotocol/clientCapabilities")]
+    capabilities: Option<Capabilities>,
+    #[serde(rename = "progressToken")]
+    progress_token: Option<Id>,
+    didi: Option<DidiMeta>,
+}
+
+#[derive(Deserialize)]
+struct DidiMeta {
+    runtime_session_id: Option<String>,
+}
+
+/// A request, with what either kind of handshake says about its sender.
+pub(super) struct Request<'a> {
+    pub params: Option<&'a RawValue>,
+    pub stateless: bool,
+    pub capabilities: Capabilities,
+    pub caller: Caller,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(peer: &Arc<Peer>, method: &str, params: Option<&'a RawValue>, cancel: CancellationToken) -> Result<Self, RpcError> {
+        let CommonParams { meta, cursor } = parse_params(params)?;
+        if cursor.is_some() {
+            return Err(RpcError::invalid_params("Lists come whole, so no cursor is valid."));
+        }
+        let meta = meta.unwrap_or_default();
+        let stateless = meta.version.as_deref() == Some(STATELESS_VERSION);
+        let capabilities = match (method, meta.version.as_deref()) {
+            ("server/discover" | "initialize", _) => Capabilities::default(),
+            (_, Some(STATELESS_VERSION)) => meta.capabilities.ok_or_else(|| {
+                RpcError::invalid_params("The request's _meta needs io.modelcontextprotocol/clientCapabilities.")
+            })?,
+            (_, Some(requested)) if !VERSIONS.contains(&requested) => return Err(unsupported(requested)),
+            ("ping", _) => Capabilities::default(),
+            _ => {
+                let agreed = peer.initialized.get().ok_or_else(|| RpcError::new(jsonrpc::NOT_INITIALIZED, "Send initialize first."))?;
+                meta.capabilities.unwrap_or(*agreed)
+            }
+        };
+        let caller = Caller {
+            session_id: meta.didi.and_then(|didi| didi.runtime_session_id),
+            cancel,
+            progress: meta.progress_token.map(|token| progress_sink(Arc::clone(peer), token)),
+        };
+        Ok(Self { params, stateless, capabilities, caller })
+    }
+}
+
+fn unsupported(requested: &str) -> RpcError {
+    #[derive(Serialize)]
+    struct Versions<'a> {
+        supported: [&'a str; 5],
+        requested: &'a str,
+    }
+    RpcError::new(jsonrpc::UNSUPPORTED_VERSION, "Unsupported protocol version.").with(Versions { supported: VERSIONS, requested })
+}
+
+fn progress_sink(peer: Arc<Peer>, token: Id) -> ProgressSink {
+    #[skip_serializing_none]
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Progress<'a> {
+        progress_token: &'a Id,
+        progress: f64,
+        total: Option<f64>,
+        message: &'a str,
+    }
+    Arc::new(move |progress, total, message| {
+        peer.notify("notifications/progress", Progress { progress_token: &token, progress, total, message });
+    })
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct ServerInfo<'a> {
+    name: &'a str,
+    version: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ServerSettings {
+    confirmations_skipped: bool,
+    session_descriptor: SessionDescriptor,
+    tool_profile: Profile,
+    argument_normalization: Normalization,
+}
+
+/// Tolerant decoding is always on. This tells clients that opt in to it that they may.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Normalization {
+    profile: &'static str,
+    request_meta_key: &'static str,
+}
+
+#[derive(Serialize)]
+struct IntroductionMeta<'a> {
+    #[serde(rename = "io.modelcontextprotocol/serverInfo")]
+    server_info: ServerInfo<'a>,
+    didi: ServerSettings,
+}
+
+/// What both handshakes say.
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct Introduction<'a> {
+    capabilities: Value,
+    instructions: Option<&'a str>,
+    #[serde(rename = "_meta")]
+    meta: IntroductionMeta<'a>,
+}
+
+impl<'a> Introduction<'a> {
+    fn of(server: &'a Server) -> Self {
+        let settings = server.settings();
+        let didi = ServerSettings {
+            confirmations_skipped: settings.skip_confirmations,
+            session_descriptor: settings.session_descriptor,
+            tool_profile: settings.profile,
+            argument_normalization: Normalization { profile: "safe-v1", request_meta_key: "didi/argumentNormalization" },
+        };
+        Self {
+            capabilities: json!({
+                "tools": { "listChanged": false },
+                "resources": { "listChanged": false },
+                "prompts": { "listChanged": false },
+                "extensions": { RESPONSE_ECONOMY: { "omit": ["textCopy", "sessionDescriptor"] } },
+            }),
+            instructions: settings.instructions.as_deref(),
+            meta: IntroductionMeta { server_info: ServerInfo { name: &settings.name, version: &settings.version }, didi },
+        }
+    }
+}
+
+pub(super) fn initialize(peer: &Peer, request: &Request) -> Reply {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Offer {
+        protocol_version: String,
+        #[serde(default)]
+        capabilities: Capabilities,
+    }
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Agreement<'a> {
+        protocol_version: &'a str,
+        server_info: ServerInfo<'a>,
+        #[serde(flatten)]
+        introduction: Introduction<'a>,
+    }
+    let offer: Offer = parse_params(request.params)?;
+    if peer.initialized.set(offer.capabilities).is_err() {
+        return Err(RpcError::invalid_request("The session is already initialized.").with(json!({ "initialized": true })));
+    }
+    let protocol_version = VERSIONS[1..].iter().find(|known| **known == offer.protocol_version).unwrap_or(&OLDEST_VERSION);
+    let introduction = Introduction::of(&peer.server);
+    complete(Agreement { protocol_version, server_info: introduction.meta.server_info, introduction })
+}
+
+pub(super) fn discover(server: &Server) -> Reply {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Discovery<'a> {
+        supported_versions: [&'a str; 5],
+        #[serde(flatten)]
+        introduction: Introduction<'a>,
+    }
+    stable(Discovery { supported_versions: VERSIONS, introduction: Introduction::of(server) })
+}

@@ -1,0 +1,140 @@
+//! The Model Context Protocol. No other module knows it.
+
+mod availability;
+mod elicitation;
+mod handshake;
+mod jsonrpc;
+mod peer;
+mod prompts;
+mod resources;
+mod tools;
+
+use std::sync::Arc;
+
+use futures::{SinkExt, StreamExt, future::join_all, stream::FuturesUnordered};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::sync::mpsc;
+
+use self::{
+    handshake::Request,
+    jsonrpc::{Id, Message, Reply, RpcError, complete, parse_params},
+    peer::Peer,
+};
+use crate::{Connection, Incoming, Object, Server};
+
+/// With this many messages being answered or waiting to be written, reading pauses.
+const MAX_IN_FLIGHT: usize = 1024;
+const MAX_BATCH: usize = 1024;
+
+/// Serves one client until its input ends and every call that it made has been answered.
+pub(crate) async fn converse(server: Server, Connection { mut incoming, mut outgoing }: Connection) {
+    let (outbox, mut unsent) = mpsc::channel(MAX_IN_FLIGHT);
+    let peer = Arc::new(Peer::new(server, outbox));
+    let write = async {
+        while let Some(Some(message)) = unsent.recv().await {
+            if let Err(error) = outgoing.send(message).await {
+                tracing::warn!("cannot write to the client: {error}");
+                break;
+            }
+        }
+        unsent.close();
+    };
+    let read = async {
+        let mut in_flight = FuturesUnordered::new();
+        loop {
+            let received = tokio::select! {
+                biased;
+                Some(()) = in_flight.next() => continue,
+                received = incoming.next(), if in_flight.len() < MAX_IN_FLIGHT => received,
+            };
+            match received {
+                Some(Ok(Incoming::Message(bytes))) if jsonrpc::is_content_length_header(&bytes) => {
+                    let error = RpcError::parse("Send one JSON message per line, with no Content-Length header.");
+                    break peer.send(jsonrpc::response(None, Err(error))).await;
+                }
+                Some(Ok(message)) => in_flight.push(receive(&peer, message)),
+                Some(Err(error)) => break tracing::warn!("cannot read from the client: {error}"),
+                None => break,
+            }
+        }
+        peer.input_ended();
+        while in_flight.next().await.is_some() {}
+        peer.hang_up().await;
+    };
+    tokio::join!(read, write);
+}
+
+async fn receive(peer: &Arc<Peer>, incoming: Incoming) {
+    let answer = match incoming {
+        Incoming::Message(bytes) => answer_line(peer, &bytes).await,
+        Incoming::Oversized(limit) => {
+            let error = RpcError::invalid_request(format!("The message is longer than the limit of {limit} bytes."));
+            Some(jsonrpc::response(None, Err(error)))
+        }
+    };
+    if let Some(answer) = answer {
+        peer.send(answer).await;
+    }
+}
+
+async fn answer_line(peer: &Arc<Peer>, bytes: &[u8]) -> Option<String> {
+    let refuse = |error| Some(jsonrpc::response(None, Err(error)));
+    let line: &RawValue = match serde_json::from_slice(bytes) {
+        Ok(line) => line,
+        Err(error) => return refuse(RpcError::parse(format!("The message is not JSON: {error}."))),
+    };
+    let Ok(batch) = serde_json::from_str::<Vec<&RawValue>>(line.get()) else {
+        return answer_message(peer, line).await;
+    };
+    if !(1..=MAX_BATCH).contains(&batch.len()) {
+        return refuse(RpcError::invalid_request(format!("A batch holds from 1 to {MAX_BATCH} messages.")));
+    }
+    let answers = join_all(batch.into_iter().map(|message| answer_message(peer, message))).await;
+    let answers: Vec<_> = answers.into_iter().flatten().collect();
+    (!answers.is_empty()).then(|| format!("[{}]", answers.join(",")))
+}
+
+async fn answer_message(peer: &Arc<Peer>, raw: &RawValue) -> Option<String> {
+    match Message::parse(raw) {
+        Message::Invalid { id, error } => return Some(jsonrpc::response(id.as_ref(), Err(error))),
+        Message::Request { id, method, params } => {
+            let running = peer.begin(&id);
+            let reply = match Request::new(peer, &method, params, running.cancel.clone()) {
+                Ok(request) => dispatch(peer, &method, request).await,
+                Err(error) => Err(error),
+            };
+            return (!running.cancel.is_cancelled()).then(|| jsonrpc::response(Some(&id), reply));
+        }
+        Message::Notification { method, params } => {
+            #[derive(Deserialize)]
+            #[serde(rename_all = "camelCase")]
+            struct Cancelled {
+                request_id: Id,
+            }
+            if method == "notifications/cancelled"
+                && let Ok(Cancelled { request_id }) = parse_params(params)
+            {
+                peer.cancel(&request_id);
+            }
+        }
+        Message::Response { id, result } => peer.resolve(&id, result),
+    }
+    None
+}
+
+async fn dispatch(peer: &Arc<Peer>, method: &str, request: Request<'_>) -> Reply {
+    match method {
+        "initialize" => handshake::initialize(peer, &request),
+        "server/discover" => handshake::discover(&peer.server),
+        "ping" => complete(Object::new()),
+        "tools/list" => tools::list(&peer.server, &request).await,
+        "tools/call" => tools::call(peer, &request).await,
+        "resources/list" => resources::list(&peer.server, &request).await,
+        "resources/templates/list" => resources::templates(&peer.server),
+        "resources/read" => resources::read(&peer.server, &request).await,
+        "prompts/list" => prompts::list(&peer.server),
+        "prompts/get" => prompts::get(&peer.server, &request).await,
+        _ => Err(RpcError::new(jsonrpc::METHOD_NOT_FOUND, format!("There is no method {method:.64}."))),
+    }
+}

@@ -1,0 +1,110 @@
+use std::{
+    collections::HashMap,
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    handshake::Capabilities,
+    jsonrpc::{self, Id},
+};
+use crate::{Client, Server, context::lock};
+
+/// What the server remembers about one connected client.
+pub(super) struct Peer {
+    pub server: Server,
+    pub client: Client,
+    /// What the client declared in `initialize`.
+    pub initialized: OnceLock<Capabilities>,
+    /// `None` marks the end of the conversation.
+    outbox: mpsc::Sender<Option<String>>,
+    running: Mutex<HashMap<Id, CancellationToken>>,
+    asked: Mutex<HashMap<Id, oneshot::Sender<Box<RawValue>>>>,
+    questions: AtomicU64,
+    input_ended: CancellationToken,
+}
+
+/// A request that can be cancelled until this is dropped.
+pub(super) struct Running<'a> {
+    pub cancel: CancellationToken,
+    peer: &'a Peer,
+    id: &'a Id,
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        lock(&self.peer.running).remove(self.id);
+    }
+}
+
+impl Peer {
+    pub fn new(server: Server, outbox: mpsc::Sender<Option<String>>) -> Self {
+        Self {
+            client: server.client(),
+            server,
+            initialized: OnceLock::new(),
+            outbox,
+            running: Mutex::default(),
+            asked: Mutex::default(),
+            questions: AtomicU64::new(0),
+            input_ended: CancellationToken::new(),
+        }
+    }
+
+    /// Queues a message. One for a client that has stopped listening is dropped.
+    pub async fn send(&self, message: String) {
+        self.outbox.send(Some(message)).await.ok();
+    }
+
+    /// Queues a notification, unless the client is too far behind to need it.
+    pub fn notify(&self, method: &str, params: impl Serialize) {
+        self.outbox.try_send(Some(jsonrpc::outbound(None, method, params))).ok();
+    }
+
+    pub async fn hang_up(&self) {
+        self.outbox.send(None).await.ok();
+    }
+
+    pub fn begin<'a>(&'a self, id: &'a Id) -> Running<'a> {
+        let cancel = CancellationToken::new();
+        lock(&self.running).insert(id.clone(), cancel.clone());
+        Running { cancel, peer: self, id }
+    }
+
+    pub fn cancel(&self, id: &Id) {
+        if let Some(request) = lock(&self.running).get(id) {
+            request.cancel();
+        }
+    }
+
+    /// Sends the client a request. `None` if it fails it, or can no longer answer.
+    pub async fn ask<T: DeserializeOwned>(&self, method: &str, params: impl Serialize) -> Option<T> {
+        let id = Id::Text(format!("didi-{}", self.questions.fetch_add(1, Ordering::Relaxed)));
+        let (reply, replied) = oneshot::channel();
+        lock(&self.asked).retain(|_, waiting| !waiting.is_closed());
+        lock(&self.asked).insert(id.clone(), reply);
+        self.send(jsonrpc::outbound(Some(&id), method, params)).await;
+        tokio::select! {
+            biased;
+            result = replied => serde_json::from_str(result.ok()?.get()).ok(),
+            () = self.input_ended.cancelled() => None,
+        }
+    }
+
+    pub fn resolve(&self, id: &Id, result: Option<&RawValue>) {
+        if let (Some(waiting), Some(result)) = (lock(&self.asked).remove(id), result) {
+            waiting.send(result.to_owned()).ok();
+        }
+    }
+
+    pub fn input_ended(&self) {
+        self.input_ended.cancel();
+    }
+}

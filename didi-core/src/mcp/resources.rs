@@ -1,0 +1,121 @@
+//! `resources/list`, `resources/templates/list` and `resources/read`.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    availability::{Availability, Link, Meta},
+    handshake::Request,
+    jsonrpc::{APPLICATION_ERROR, Reply, RpcError, parse_params, stable, volatile},
+};
+use crate::{
+    Context, Error, Server, Status,
+    pipeline::{error_data, guarded},
+    registry::ResourceEntry,
+    resource::match_uri,
+};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct About<'a> {
+    name: &'a str,
+    description: &'a str,
+    mime_type: &'a str,
+}
+
+impl<'a> About<'a> {
+    fn of(entry: &'a ResourceEntry) -> Self {
+        Self { name: entry.name, description: &entry.input.description, mime_type: entry.mime_type }
+    }
+}
+
+fn is_template(uri: &str) -> bool {
+    uri.contains('{')
+}
+
+pub(super) async fn list(server: &Server, request: &Request<'_>) -> Reply {
+    #[derive(Serialize)]
+    struct ResourceMeta<'a> {
+        #[serde(flatten)]
+        availability: Availability,
+        #[serde(flatten)]
+        link: Link<'a>,
+        subscribable: bool,
+    }
+    #[derive(Serialize)]
+    struct Listed<'a> {
+        uri: &'a str,
+        #[serde(flatten)]
+        about: About<'a>,
+        #[serde(rename = "_meta")]
+        meta: Meta<ResourceMeta<'a>>,
+    }
+    #[derive(Serialize)]
+    struct List<'a> {
+        resources: Vec<Listed<'a>>,
+    }
+    let session = server.session(request.caller.session_id.as_deref()).await;
+    let link = Link::new(server, session.as_ref());
+    let resources = server.0.registry.resources.iter().filter(|(uri, _)| !is_template(uri)).map(|(uri, entry)| {
+        let didi = ResourceMeta { availability: Availability::new(&entry.policy, session.as_ref()), link, subscribable: false };
+        Listed { uri, about: About::of(entry), meta: Meta { didi } }
+    });
+    volatile(List { resources: resources.collect() })
+}
+
+pub(super) fn templates(server: &Server) -> Reply {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Listed<'a> {
+        uri_template: &'a str,
+        #[serde(flatten)]
+        about: About<'a>,
+    }
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct List<'a> {
+        resource_templates: Vec<Listed<'a>>,
+    }
+    let templates = server.0.registry.resources.iter().filter(|(uri, _)| is_template(uri));
+    let templates = templates.map(|(uri_template, entry)| Listed { uri_template, about: About::of(entry) });
+    stable(List { resource_templates: templates.collect() })
+}
+
+pub(super) async fn read(server: &Server, request: &Request<'_>) -> Reply {
+    #[derive(Deserialize)]
+    struct Params {
+        uri: String,
+    }
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Text<'a> {
+        uri: &'a str,
+        mime_type: &'a str,
+        text: String,
+    }
+    #[derive(Serialize)]
+    struct Contents<'a> {
+        contents: [Text<'a>; 1],
+    }
+    let Params { uri } = parse_params(request.params)?;
+    let resources = &server.0.registry.resources;
+    let matches = resources.iter().filter_map(|(template, entry)| Some((entry, match_uri(template, &uri)?)));
+    let Some((entry, variables)) = matches.min_by_key(|(_, variables)| variables.len()) else {
+        let unknown = Error::invalid("uri", format!("There is no resource {uri:.256}."));
+        return Err(RpcError::refused(&unknown.suggesting(&uri, resources.keys())));
+    };
+    let variables = entry.input.accept(variables.into()).map_err(|error| RpcError::refused(&error))?;
+    let cx = Context::new(server.clone(), request.caller.clone());
+    let text = guarded(&cx, &entry.policy, false, (entry.read)(variables, cx.clone())).await.map_err(|error| failure(&error))?;
+    volatile(Contents { contents: [Text { uri: &uri, mime_type: entry.mime_type, text }] })
+}
+
+/// A resource or prompt that was asked for correctly, and failed.
+pub(super) fn failure(error: &Error) -> RpcError {
+    #[derive(Serialize)]
+    struct Application<D> {
+        application_code: Status,
+        application_data: D,
+    }
+    let data = Application { application_code: error.status(), application_data: error_data(error) };
+    RpcError::new(APPLICATION_ERROR, error.to_string()).with(data)
+}

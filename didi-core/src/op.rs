@@ -1,0 +1,47 @@
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+
+#[cfg(feature = "server")]
+use crate::{Context, Plan, Tool};
+use crate::{Effect, Policy, Result};
+
+/// A request that runs in a host process. Every `Op` is also a tool that forwards itself.
+///
+/// The server and the host compile the same struct, so they cannot disagree on its shape.
+pub trait Op: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    /// The name of the request, and of the tool.
+    const NAME: &'static str;
+    /// How the pipeline treats it.
+    const POLICY: Policy = Policy::live(&[]);
+    /// What it does to the host.
+    type Effect: Effect;
+    /// What the host answers.
+    type Output: Serialize + DeserializeOwned + JsonSchema + Send;
+
+    /// Refuses arguments that are wrong whatever the host holds, before one is looked for.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Answers the tool call. Override it to answer without a host too.
+    #[cfg(feature = "server")]
+    fn run(self, cx: &Context) -> impl Future<Output = Result<Self::Output>> + Send {
+        async move { cx.send(&self).await }
+    }
+}
+
+#[cfg(feature = "server")]
+impl<O: Op> Tool for O {
+    const NAME: &'static str = O::NAME;
+    const POLICY: Policy = O::POLICY;
+    type Effect = O::Effect;
+    type Output = O::Output;
+
+    async fn plan(&self, cx: &Context) -> Result<Plan> {
+        cx.preview(self).await
+    }
+
+    async fn call(self, cx: &Context) -> Result<O::Output> {
+        self.run(cx).await
+    }
+}

@@ -1,0 +1,148 @@
+//! The fields that surround every tool's own answer or error.
+
+use std::io;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use super::{Confirmation, MAX_RESPONSE_BYTES};
+use crate::{Error, Image, Mode, Object, Remedy, Result, Session, Status, context::Trail, members, registry::ToolEntry};
+
+/// A successful call.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The tool's answer and the pipeline's fields, such as `execution_mode`.
+    pub payload: Object,
+    /// Pictures that the tool attached.
+    pub images: Vec<Image>,
+    /// Who confirmed the call, if it needed confirming.
+    pub confirmation: Option<Confirmation>,
+}
+
+#[derive(Serialize)]
+struct LiveFields<'a> {
+    is_live_engine: bool,
+    session_kind: &'a str,
+    session: Object,
+}
+
+#[derive(Serialize)]
+struct BriefSession<'a> {
+    session_id: &'a str,
+    kind: &'a str,
+}
+
+impl Answer {
+    pub(super) fn new(tool: &ToolEntry, mut payload: Object, confirmation: Option<Confirmation>, trail: Trail, brief: bool) -> Self {
+        if !trail.follow_up.is_empty()
+            && let Value::Array(steps) = payload.entry("follow_up").or_insert(Value::Array(Vec::new()))
+        {
+            steps.extend(trail.follow_up.iter().map(|step| Value::from(members(step))));
+        }
+        payload.extend(trail.notes);
+        let mode = serde_json::to_value(mode(tool, trail.session.as_ref())).unwrap_or_default();
+        payload.insert("execution_mode".into(), mode);
+        if let Some(Session { id, kind, descriptor, .. }) = trail.session.as_ref().filter(|_| tool.policy.live) {
+            let session = if brief { members(BriefSession { session_id: id, kind }) } else { Object::clone(descriptor) };
+            payload.extend(members(LiveFields { is_live_engine: true, session_kind: kind, session }));
+        }
+        Self { payload, images: trail.images, confirmation }
+    }
+}
+
+pub(super) fn mode(tool: &ToolEntry, reached: Option<&Session>) -> Mode {
+    if tool.policy.live && reached.is_some() { Mode::Live } else { tool.policy.without_host }
+}
+
+/// A failed call. It serialises as the JSON that an MCP client is sent.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{error}")]
+pub struct Failure {
+    error: Error,
+    mode: Option<Mode>,
+    session: Option<Box<Object>>,
+}
+
+impl Failure {
+    pub(super) fn new(name: &str, tool: &ToolEntry, error: Error, trail: Trail) -> Self {
+        let error = trail.notes.iter().fold(error, |error, (key, note)| error.with(key, note));
+        let session = trail.session.as_ref().map(|session| {
+            let mut descriptor = Object::clone(&session.descriptor);
+            descriptor.shift_remove("endpoint");
+            Box::new(descriptor)
+        });
+        let mode = Some(mode(tool, trail.session.as_ref())).filter(|mode| *mode != Mode::Unavailable);
+        Self { error: error.with("tool", name).with("canonical_tool", tool.name), mode, session }
+    }
+
+    pub(super) fn bare(name: &str, error: Error) -> Self {
+        Self { error: error.with("tool", name).with("canonical_tool", name), mode: None, session: None }
+    }
+
+    /// What went wrong.
+    pub fn error(&self) -> &Error {
+        &self.error
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct ErrorData<'a> {
+    code: &'a str,
+    retryable: bool,
+    #[serde(flatten)]
+    remedy: Option<&'a Remedy>,
+    #[serde(flatten)]
+    details: &'a Object,
+}
+
+pub(crate) fn error_data(error: &Error) -> ErrorData<'_> {
+    ErrorData { code: error.code(), retryable: error.is_retryable(), remedy: error.remedy(), details: error.details() }
+}
+
+impl Serialize for Failure {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Body<'a> {
+            code: Status,
+            message: String,
+            data: ErrorData<'a>,
+        }
+        #[skip_serializing_none]
+        #[derive(Serialize)]
+        struct Envelope<'a> {
+            error: Body<'a>,
+            execution_mode: Option<Mode>,
+            #[serialize_always]
+            session: Option<&'a Object>,
+        }
+        let error = Body { code: self.error.status(), message: self.error.to_string(), data: error_data(&self.error) };
+        Envelope { error, execution_mode: self.mode, session: self.session.as_deref() }.serialize(serializer)
+    }
+}
+
+/// Refuses a read's answer that no client could take in.
+pub(super) fn check_size(payload: &Object) -> Result<()> {
+    let bytes = json_len(payload);
+    if bytes <= MAX_RESPONSE_BYTES {
+        return Ok(());
+    }
+    let message = format!("The answer would be {bytes} bytes, and the limit is {MAX_RESPONSE_BYTES}. Ask for a smaller part.");
+    Err(Error::new(Status::TOO_LARGE, message, Remedy::field("arguments")).with("max_response_bytes", MAX_RESPONSE_BYTES))
+}
+
+pub(super) fn json_len(value: &impl Serialize) -> usize {
+    struct Counter(usize);
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    serde_json::to_writer(&mut counter, value).map_or(usize::MAX, |()| counter.0)
+}

@@ -1,0 +1,43 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// What a mutation would do. A dry run shows it, and a confirmation is bound to it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The targets, as they are now. Empty when the tool did not look at them.
+    pub changes: Vec<Change>,
+    /// Whether a tool with [`Confirm::WhenRisky`](crate::Confirm::WhenRisky) needs confirmation.
+    pub risky: bool,
+}
+
+/// One target of a [`Plan`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// What would change, such as a path.
+    pub target: String,
+    /// Its state now; null if it does not exist.
+    pub before: Value,
+}
+
+impl Plan {
+    /// A plan that changes one target, whose present state is `before`.
+    pub fn changing(target: impl ToString, before: impl Serialize) -> Self {
+        Self::default().and(target, before)
+    }
+
+    /// Adds a further target.
+    #[must_use]
+    pub fn and(mut self, target: impl ToString, before: impl Serialize) -> Self {
+        let before = serde_json::to_value(before).unwrap_or_default();
+        self.changes.push(Change { target: target.to_string(), before });
+        self
+    }
+
+    /// Marks the plan as one that needs confirmation, such as an overwrite.
+    #[must_use]
+    pub fn risky_if(self, risky: bool) -> Self {
+        Self { risky, ..self }
+    }
+}

@@ -1,0 +1,167 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Read {}
+    impl Sealed for super::Write {}
+    impl Sealed for super::Destroy {}
+}
+
+/// What a tool does to the world: [`Read`], [`Write`] or [`Destroy`].
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an effect", note = "use `Read`, `Write` or `Destroy`")]
+pub trait Effect: sealed::Sealed {
+    /// Whether calls change anything.
+    const MUTATES: bool;
+    /// Whether calls may replace or remove what was there.
+    const DESTROYS: bool;
+}
+
+/// An [`Effect`] that changes something.
+pub trait Mutation: Effect {}
+
+/// Changes nothing.
+pub enum Read {}
+/// Only adds.
+pub enum Write {}
+/// May replace or remove.
+pub enum Destroy {}
+
+impl Effect for Read {
+    const MUTATES: bool = false;
+    const DESTROYS: bool = false;
+}
+impl Effect for Write {
+    const MUTATES: bool = true;
+    const DESTROYS: bool = false;
+}
+impl Effect for Destroy {
+    const MUTATES: bool = true;
+    const DESTROYS: bool = true;
+}
+impl Mutation for Write {}
+impl Mutation for Destroy {}
+
+/// Where an answer comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// A running host.
+    Live,
+    /// Files, because no host is attached.
+    OfflineFallback,
+    /// The server itself.
+    Local,
+    /// The server, about its own state.
+    LocalStatus,
+    /// The server, about which host it talks to.
+    LocalSessionManagement,
+    /// Nowhere: the tool needs a host and has none.
+    Unavailable,
+}
+
+/// When a mutation must be previewed and confirmed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Confirm {
+    /// It just runs.
+    Never,
+    /// When its [`Plan`](crate::Plan) is risky.
+    WhenRisky,
+    /// Every time.
+    Always,
+}
+
+/// How the pipeline treats a tool, beyond its [`Effect`].
+///
+/// ```
+/// # use didi_core::{Confirm, Policy};
+/// const POLICY: Policy = Policy::local().idempotent().confirmed(Confirm::Always);
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only the pipeline reads a policy"))]
+pub struct Policy {
+    pub(crate) live: bool,
+    pub(crate) session_kinds: &'static [&'static str],
+    pub(crate) without_host: Mode,
+    pub(crate) confirm: Confirm,
+    pub(crate) deadline: Duration,
+    pub(crate) aliases: &'static [&'static str],
+    pub(crate) sections: &'static [&'static str],
+    pub(crate) core: bool,
+    pub(crate) idempotent: bool,
+    pub(crate) open_world: bool,
+}
+
+impl Policy {
+    /// Runs in the server, unconfirmed, within 30 seconds.
+    pub const fn local() -> Self {
+        Self {
+            live: false,
+            session_kinds: &[],
+            without_host: Mode::Local,
+            confirm: Confirm::Never,
+            deadline: Duration::from_secs(30),
+            aliases: &[],
+            sections: &[],
+            core: false,
+            idempotent: false,
+            open_world: false,
+        }
+    }
+
+    /// Needs a host of one of these kinds, or of any kind if none is named.
+    pub const fn live(session_kinds: &'static [&'static str]) -> Self {
+        Self { live: true, session_kinds, without_host: Mode::Unavailable, ..Self::local() }
+    }
+
+    /// Sets the mode of answers that no host gave.
+    #[must_use]
+    pub const fn without_host(self, mode: Mode) -> Self {
+        Self { without_host: mode, ..self }
+    }
+
+    /// Asks for confirmation.
+    #[must_use]
+    pub const fn confirmed(self, confirm: Confirm) -> Self {
+        Self { confirm, ..self }
+    }
+
+    /// Sets how long a call may run.
+    #[must_use]
+    pub const fn deadline(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
+    }
+
+    /// Lists the tool under older names too.
+    #[must_use]
+    pub const fn aliases(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    /// Adds a `fields` argument that selects among these members of the answer.
+    #[must_use]
+    pub const fn sections(self, sections: &'static [&'static str]) -> Self {
+        Self { sections, ..self }
+    }
+
+    /// Keeps the tool in the `core` profile.
+    #[must_use]
+    pub const fn core(self) -> Self {
+        Self { core: true, ..self }
+    }
+
+    /// Declares that repeating a mutation changes nothing more.
+    #[must_use]
+    pub const fn idempotent(self) -> Self {
+        Self { idempotent: true, ..self }
+    }
+
+    /// Declares that the tool starts programs or reaches other systems.
+    #[must_use]
+    pub const fn open_world(self) -> Self {
+        Self { open_world: true, ..self }
+    }
+}

@@ -1,0 +1,118 @@
+//! From a Rust type to a schema that every client accepts, and from a client's JSON back to it.
+
+mod portable;
+mod tolerant;
+mod validate;
+
+use std::sync::OnceLock;
+
+use jsonschema::Validator;
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde_json::{Value, json};
+
+use crate::{Confirm, Error, Mode, Object, Policy, Result, members};
+
+pub(crate) const DRY_RUN: &str = "dry_run";
+pub(crate) const CONFIRMATION_TOKEN: &str = "confirmation_token";
+pub(crate) const FIELDS: &str = "fields";
+
+/// The arguments of a tool, resource or prompt.
+pub(crate) struct Input {
+    pub description: String,
+    schema: Object,
+    /// Compiled on first use, to keep start-up short.
+    validator: OnceLock<Result<Validator>>,
+}
+
+impl Input {
+    pub fn of<T: JsonSchema>() -> Self {
+        let settings = SchemaSettings::draft2020_12().with(|settings| {
+            settings.inline_subschemas = true;
+            settings.meta_schema = None;
+        });
+        Self::new(settings.into_generator().into_root_schema_for::<T>().to_value())
+    }
+
+    fn new(generated: Value) -> Self {
+        let mut schema = portable::root(generated);
+        let description = schema.shift_remove("description").and_then(|text| text.as_str().map(str::to_owned));
+        Self { description: description.unwrap_or_default(), schema, validator: OnceLock::new() }
+    }
+
+    pub fn schema(&self) -> &Object {
+        &self.schema
+    }
+
+    /// Each argument's name, schema, and whether it is required.
+    pub fn arguments(&self) -> impl Iterator<Item = (&str, &Value, bool)> {
+        let properties = self.schema.get("properties").and_then(Value::as_object);
+        properties.into_iter().flatten().map(|(name, schema)| (name.as_str(), schema, requires(&self.schema, name)))
+    }
+
+    /// Why this cannot be the input of a tool.
+    pub fn fault(&self) -> Option<&'static str> {
+        let is_union = portable::UNIONS.iter().any(|union| self.schema.contains_key(*union));
+        if is_union || self.schema.get("type").is_none_or(|kind| kind != "object") {
+            Some("must be a struct with braces, and with no flattened enum")
+        } else if self.description.is_empty() {
+            Some("needs a doc comment, which becomes its description")
+        } else if self.arguments().any(|(name, ..)| [DRY_RUN, CONFIRMATION_TOKEN, FIELDS].contains(&name)) {
+            Some("declares `dry_run`, `confirmation_token` or `fields`, which belong to the pipeline")
+        } else {
+            None
+        }
+    }
+
+    /// Adds the arguments that the pipeline handles for the tool.
+    pub fn add_controls(&mut self, mutates: bool, policy: &Policy) {
+        let properties = &mut self.schema["properties"];
+        if mutates && policy.without_host != Mode::LocalSessionManagement {
+            properties[DRY_RUN] = json!({ "type": "boolean", "default": false, "description": "Preview only." });
+        }
+        if policy.confirm != Confirm::Never {
+            properties[CONFIRMATION_TOKEN] =
+                json!({ "type": "string", "pattern": "^[0-9a-f]{64}$", "description": "From a dry run of this call." });
+        }
+        if !policy.sections.is_empty() {
+            properties[FIELDS] = json!({
+                "type": "array",
+                "items": { "type": "string", "enum": policy.sections },
+                "minItems": 1,
+                "uniqueItems": true,
+                "description": "Answer with only these sections.",
+            });
+        }
+    }
+
+    /// Reads `arguments` as generously as is unambiguous, then holds them to the schema.
+    pub fn accept(&self, mut arguments: Value) -> Result<Object> {
+        if arguments.is_null() {
+            arguments = Object::new().into();
+        }
+        tolerant::coerce(&mut arguments, &self.schema);
+        let compile = || jsonschema::validator_for(&self.schema.clone().into()).map_err(Error::internal);
+        let validator = self.validator.get_or_init(compile).as_ref().map_err(Error::clone)?;
+        validate::check(validator, &self.schema, &arguments)?;
+        match arguments {
+            Value::Object(arguments) => Ok(arguments),
+            _ => Err(Error::invalid("arguments", "The arguments must be an object.")),
+        }
+    }
+}
+
+pub(crate) fn output<T: JsonSchema>() -> Object {
+    members(SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>())
+}
+
+fn requires(schema: &Object, name: &str) -> bool {
+    schema.get("required").and_then(Value::as_array).is_some_and(|names| names.iter().any(|required| required == name))
+}
+
+/// The JSON types that `schema` allows. Empty when it does not say.
+fn types(schema: &Object) -> Vec<&str> {
+    match schema.get("type") {
+        Some(Value::String(only)) => vec![only],
+        Some(Value::Array(several)) => several.iter().filter_map(Value::as_str).collect(),
+        _ => Vec::new(),
+    }
+}

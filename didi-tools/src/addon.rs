@@ -1,0 +1,14 @@
+//! What the server and the addon agree on, outside the link.
+
+/// The addon's folder, from the project root.
+pub const FOLDER: &str = "addons/didi";
+/// How the plugin is named in the setting that enables it.
+pub const PLUGIN: &str = "res://addons/didi/plugin.cfg";
+/// The file beside the library that says which build it is, from [`FOLDER`].
+pub const BUILD_ID_FILE: &str = "bin/build-id";
+/// Holds `<pid>:<start time>` of the server that started an editor, which ends when that does.
+pub const OWNER_VARIABLE: &str = "DIDI_OWNER";
+/// Where an editor that has to end leaves its unsaved work, from the project root.
+pub const UNSAVED_FOLDER: &str = ".didi/unsaved";
+/// The oldest Godot that loads the addon.
+pub const OLDEST_GODOT: (u32, u32) = (4, 5);

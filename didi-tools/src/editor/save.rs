@@ -1,0 +1,34 @@
+use didi_core::{Destroy, Op, Policy, register};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::{IN_EDITOR, ScenePath};
+
+/// Write the open scene to its file, with any resource files that were edited. Until this is
+/// called, edits exist only in the editor.
+#[skip_serializing_none]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SaveScene {
+    /// Save under this new path instead. Needed for a scene that has never been saved.
+    pub scene_path: Option<ScenePath>,
+}
+
+/// A scene that is on disk.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Saved {
+    /// Always true: a save that fails is an error.
+    pub saved: bool,
+    /// Its file.
+    pub scene_path: String,
+    /// That file's size.
+    pub bytes: u64,
+}
+
+impl Op for SaveScene {
+    const NAME: &'static str = "editor_save_scene";
+    const POLICY: Policy = IN_EDITOR.core();
+    type Effect = Destroy;
+    type Output = Saved;
+}
+register!(SaveScene);

@@ -1,0 +1,147 @@
+use std::collections::BTreeMap;
+
+use didi_core::{Error, Op, Policy, Read, Remedy, Result, Status, register};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{SceneFile, scene_root};
+use crate::{IN_EDITOR, is_false, yes};
+
+/// Read the node tree of the open scene: names, classes, paths, and which nodes belong to an
+/// instanced or inherited scene. On a large scene start with `summary`.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct GetHierarchy {
+    /// The node to start from.
+    #[serde(default = "scene_root")]
+    pub root_path: String,
+    /// How many levels to show below it.
+    #[serde(default = "default_depth")]
+    #[schemars(range(max = 64))]
+    pub max_depth: u8,
+    /// Stop after this many nodes, depth first.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub max_nodes: Option<usize>,
+    /// Keep only nodes of these classes or their subclasses, and their ancestors.
+    #[schemars(length(min = 1, max = 64))]
+    pub class_filter: Option<Vec<String>>,
+    /// Count the nodes instead of listing them.
+    #[serde(default)]
+    pub summary: bool,
+    /// Has no effect on the open scene; use scene_get_property.
+    #[serde(default = "yes")]
+    pub include_properties: bool,
+}
+
+fn default_depth() -> u8 {
+    10
+}
+
+/// How many nodes there are of each class.
+pub type ClassCounts = BTreeMap<String, usize>;
+
+/// A scene's tree.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Hierarchy {
+    /// The node that was asked for. In a summary it has no children.
+    pub scene_tree: TreeNode,
+    /// Its path.
+    pub root_path: String,
+    /// The nodes listed or, in a summary, counted.
+    pub node_count: usize,
+    /// How many nodes the class filter matched, listed or not.
+    pub matched_nodes: Option<usize>,
+    /// In a summary, all the nodes by class.
+    pub counts_by_type: Option<ClassCounts>,
+    /// In a summary, the same for each child.
+    pub branches: Option<Vec<Branch>>,
+    /// The scene that this one inherits from.
+    pub inherits: Option<String>,
+    /// Whether anything was cut.
+    pub truncated: bool,
+    /// How to read what was cut.
+    pub message: Option<String>,
+    /// The most nodes that this call would list.
+    pub max_nodes: usize,
+    /// The size at which the tree is cut.
+    pub max_response_bytes: usize,
+    /// What a tree does not hold.
+    pub omitted_fields: Vec<String>,
+    /// The open scene.
+    #[serde(flatten)]
+    pub scene: SceneFile,
+}
+
+/// One node of a [`Hierarchy`].
+#[skip_serializing_none]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct TreeNode {
+    /// Its name.
+    pub name: String,
+    /// Its engine class.
+    pub class: String,
+    /// Its path.
+    pub path: String,
+    /// Whether this scene's file declares it.
+    pub owned_by_scene: bool,
+    /// The scene that it is an instance of.
+    pub instance_of: Option<String>,
+    /// For an instance, whether its children can be edited.
+    pub editable_instance: Option<bool>,
+    /// Present when it comes from the base scene.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub inherited: bool,
+    /// Present when it matches the class filter.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub matched: bool,
+    /// Its children, as far as they are listed.
+    pub children: Vec<TreeNode>,
+    /// How many of its children were cut.
+    pub children_omitted: Option<usize>,
+    /// Those children and all below them, by class.
+    pub children_summary: Option<ClassCounts>,
+}
+
+/// One child in a summary.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Branch {
+    /// Its name.
+    pub name: String,
+    /// Its engine class.
+    pub class: String,
+    /// Its path.
+    pub path: String,
+    /// It and all below it.
+    pub node_count: usize,
+    /// The same by class.
+    pub counts_by_type: ClassCounts,
+}
+
+impl Op for GetHierarchy {
+    const NAME: &'static str = "scene_get_hierarchy";
+    const POLICY: Policy = IN_EDITOR.core().aliases(&["get_scene_hierarchy"]);
+    type Effect = Read;
+    type Output = Hierarchy;
+
+    fn check(&self) -> Result<()> {
+        if self.summary && (self.max_nodes.is_some() || self.class_filter.is_some()) {
+            return Err(Error::invalid(
+                "summary",
+                "A summary counts every node, so it takes neither max_nodes nor class_filter.",
+            ));
+        }
+        if self.root_path.ends_with(".tscn") {
+            let remedy =
+                Remedy::call_with("scene_open", "scene_path", &*self.root_path, "Then read it with no root_path.");
+            return Err(Error::new(
+                Status::UNIMPLEMENTED,
+                "Only the scene that is open in the editor can be read.",
+                remedy,
+            ));
+        }
+        Ok(())
+    }
+}
+register!(GetHierarchy);

@@ -1,0 +1,173 @@
+//! Getting one request to an engine, and saying honestly what became of it.
+
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::{Duration, Instant},
+};
+
+use didi_core::{Context, Error, Exchange, Host, HostRequest, Remedy, Result, Session, Status, async_trait, members};
+use didi_transport::link::{Lost, LostReason, Process};
+use serde::Serialize;
+use tokio::time::sleep;
+
+use super::{LaunchEditor, Sessions, refusals, routes::Route};
+use crate::EDITOR;
+
+/// How long an engine has to answer. The link waits 2 s more to learn if the call had started.
+const ENGINE_DEADLINE: Duration = Duration::from_secs(15);
+/// Covers that, and connecting.
+const ATTEMPT_TIME: Duration = Duration::from_secs(22);
+
+#[derive(Serialize)]
+struct Repeats {
+    repeats: u8,
+}
+
+#[derive(Serialize)]
+struct LossReport {
+    request_started: bool,
+    outcome_unknown: bool,
+    timed_out: bool,
+    reason: LostReason,
+    waited_ms: u128,
+    repeated: bool,
+}
+
+/// An attempt that got no reply.
+struct Loss {
+    route: Arc<Route>,
+    lost: Lost,
+    waited: Duration,
+}
+
+#[async_trait]
+impl Host for Sessions {
+    async fn session(&self, id: Option<&str>) -> Option<Session> {
+        self.route(id).await.ok().map(|route| route.session.clone())
+    }
+
+    async fn send(&self, request: HostRequest<'_>, cx: &Context) -> Exchange {
+        let route = match self.route_or_launch(&request, cx).await {
+            Ok(route) => route,
+            Err(refusal) => return Exchange::new(None, Err(refusal)),
+        };
+        let loss = match self.attempt(route, &request, cx).await {
+            Ok(exchange) => return exchange,
+            Err(loss) => loss,
+        };
+        let may_repeat = loss.lost.reason != LostReason::Deadline && !(request.mutates && loss.lost.may_have_run);
+        if may_repeat && let Ok(route) = self.route(request.session_id).await {
+            return match self.attempt(route, &request, cx).await {
+                Ok(mut exchange) => {
+                    exchange.notes.insert("transport".into(), members(Repeats { repeats: 1 }).into());
+                    exchange
+                }
+                Err(loss) => loss.report(&request, true),
+            };
+        }
+        loss.report(&request, false)
+    }
+}
+
+impl Sessions {
+    async fn route_or_launch(&self, request: &HostRequest<'_>, cx: &Context) -> Result<Arc<Route>> {
+        let found = self.route(request.session_id).await;
+        let is_settled = found.as_ref().is_ok_and(|route| request.suits(&route.session.kind));
+        if is_settled
+            || !self.auto_editor
+            || !request.suits(EDITOR)
+            || request.session_id.is_some()
+            || self.is_turned_away().await
+        {
+            return found;
+        }
+        Ok(self.launch(&LaunchEditor::default(), cx).await?.route)
+    }
+
+    async fn attempt(&self, route: Arc<Route>, request: &HostRequest<'_>, cx: &Context) -> Result<Exchange, Loss> {
+        let session = Some(route.session.clone());
+        if !request.suits(&route.session.kind) {
+            return Ok(Exchange::new(session, Err(refusals::wrong_kind(route.identity(), request.session_kinds))));
+        }
+        cx.allow(ATTEMPT_TIME);
+        let started = Instant::now();
+        let give_up = async {
+            tokio::select! {
+                () = sleep(ENGINE_DEADLINE) => {}
+                () = cx.cancelled() => {}
+            }
+        };
+        let reply = match route.link.call(request, give_up).await {
+            Ok(reply) => reply,
+            Err(lost) => {
+                if lost.may_have_run || lost.reason != LostReason::Deadline {
+                    self.forget(&route).await;
+                }
+                return Err(Loss { route, lost, waited: started.elapsed() });
+            }
+        };
+        let mut exchange = Exchange::new(session, reply.result);
+        exchange.notes = reply.notes;
+        let build = self.check_build(route.identity());
+        if !build.bridge_build_matches {
+            exchange.notes.extend(members(build));
+        }
+        if !route.used.swap(true, Ordering::Relaxed) {
+            let copies = self.unsaved_copies();
+            exchange.notes.extend((!copies.is_empty()).then(|| ("unsaved_copies".into(), copies.into())));
+        }
+        Ok(exchange)
+    }
+}
+
+impl Loss {
+    fn report(self, request: &HostRequest<'_>, repeated: bool) -> Exchange {
+        let Self { route, lost: Lost { may_have_run, reason, .. }, waited } = self;
+        let identity = route.identity();
+        let engine = match Process::find(identity.pid) {
+            Ok(Some(process)) if process.started_at(identity.started_at_ms) => "alive",
+            Ok(_) => "gone",
+            Err(_) => "unknown",
+        };
+        let timed_out = reason == LostReason::Deadline;
+        let outcome_unknown = may_have_run && request.mutates;
+        let later = Remedy::retry_after(Duration::from_secs(1));
+        let error = match (outcome_unknown, timed_out) {
+            (true, _) => {
+                let what = if timed_out { "did not answer in time" } else { "went away" };
+                let message = format!(
+                    "The {} {what} after it was sent {}. The change may have been made.",
+                    identity.kind, request.op
+                );
+                let remedy = Remedy::call(
+                    "runtime_get_session",
+                    "Once it answers, read the target before you repeat the change.",
+                );
+                Error::new(Status::TIMEOUT, message, remedy).coded("unknown_outcome").retryable(false)
+            }
+            (false, true) => {
+                let message = format!(
+                    "The {} was too busy to answer {} in time. Nothing was changed.",
+                    identity.kind, request.op
+                );
+                Error::new(Status::TIMEOUT, message, later).coded("route_deadline_exceeded")
+            }
+            (false, false) if engine != "gone" => Error::new(
+                Status::NOT_CONNECTED,
+                format!("The connection to the {} was lost. Nothing was changed.", identity.kind),
+                later,
+            ),
+            (false, false) => refusals::session_ended(identity),
+        };
+        let waited_ms = waited.as_millis();
+        let error = error
+            .with("outcome", if may_have_run { "unknown_outcome" } else { "not_started" })
+            .with("route_quarantine", may_have_run)
+            .with("engine", engine)
+            .with(
+                "transport",
+                LossReport { request_started: may_have_run, outcome_unknown, timed_out, reason, waited_ms, repeated },
+            );
+        Exchange::new(Some(route.session.clone()), Err(error))
+    }
+}

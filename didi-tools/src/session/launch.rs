@@ -1,0 +1,195 @@
+use std::{
+    env,
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use didi_core::{Context, Error, Plan, Policy, Remedy, Result, Status, Tool, Write, register};
+use didi_transport::link::Identity;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use tokio::time::sleep;
+
+use super::{Attached, Sessions, godot, owned::OwnedEditor, refusals, routes::Route};
+use crate::{
+    addon,
+    editor::{EditorState, GetState},
+    yes,
+};
+
+const POLL_PERIOD: Duration = Duration::from_millis(50);
+/// Left to the call after its wait, to clear up and report.
+const REPORTING_TIME: Duration = Duration::from_secs(10);
+
+/// Start a Godot editor on this project and attach to it, or attach to the one that is open. One
+/// that this starts ends with the server, so save first; anything unsaved is copied to .didi/unsaved.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct LaunchEditor {
+    /// False shows the editor's window, which needs a display.
+    #[serde(default = "yes")]
+    pub headless: bool,
+    /// How long to wait for it. A project's first import can take minutes.
+    #[serde(default = "default_timeout")]
+    #[schemars(range(min = 1, max = 3600))]
+    pub timeout_seconds: u64,
+}
+
+fn default_timeout() -> u64 {
+    180
+}
+
+impl Default for LaunchEditor {
+    fn default() -> Self {
+        Self { headless: true, timeout_seconds: default_timeout() }
+    }
+}
+
+/// An editor that is ready for calls.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Launched {
+    /// False when it was already open.
+    launched: bool,
+    ends_with_server: bool,
+    #[serde(flatten)]
+    state: EditorState,
+    /// Where its output goes.
+    log_path: Option<PathBuf>,
+    /// What earlier editors left unsaved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unsaved_copies: Vec<String>,
+    #[serde(flatten)]
+    attached: Attached,
+}
+
+pub(super) struct Ready {
+    pub route: Arc<Route>,
+    launched: bool,
+    state: EditorState,
+    /// The log of an editor that this server started.
+    log: Option<PathBuf>,
+}
+
+impl Tool for LaunchEditor {
+    const NAME: &'static str = "editor_launch";
+    const POLICY: Policy = Policy::local().core().idempotent().open_world();
+    type Effect = Write;
+    type Output = Launched;
+
+    async fn plan(&self, cx: &Context) -> Result<Plan> {
+        let sessions = Sessions::of(cx)?;
+        let open = sessions.only_editor()?;
+        if open.is_none() {
+            sessions.preflight(self).await?;
+        }
+        Ok(Plan::changing("editor", open))
+    }
+
+    async fn call(self, cx: &Context) -> Result<Launched> {
+        let sessions = Sessions::of(cx)?;
+        let Ready { route, launched, state, log } = sessions.launch(&self, cx).await?;
+        let (unsaved_copies, attached) = (sessions.unsaved_copies(), Attached::new(sessions, &route));
+        Ok(Launched { launched, ends_with_server: log.is_some(), state, log_path: log, unsaved_copies, attached })
+    }
+}
+register!(LaunchEditor);
+
+impl Sessions {
+    pub(super) async fn launch(&self, request: &LaunchEditor, cx: &Context) -> Result<Ready> {
+        let wait = Duration::from_secs(request.timeout_seconds);
+        cx.allow(wait + REPORTING_TIME);
+        let mut owned = self.owned.lock().await;
+        owned.take_if(|editor| !matches!(editor.child.try_wait(), Ok(None)));
+        let launched = self.only_editor()?.is_none() && owned.is_none();
+        if launched {
+            let godot = self.preflight(request).await?;
+            let editor = OwnedEditor::spawn(&godot, &self.project, request.headless);
+            *owned = Some(editor.map_err(|error| {
+                godot::unavailable(
+                    format!("The editor cannot be started: {error}."),
+                    "a project folder that can be written to",
+                )
+            })?);
+        }
+        let ready = tokio::select! {
+            ready = self.await_editor(owned.as_mut()) => ready,
+            () = report_progress(wait, cx) => Err(still_starting(request)),
+        };
+        let (route, state) = ready.map_err(|error| match owned.as_ref() {
+            Some(editor) => error.with("log_path", &editor.log).with("log_tail", editor.last_words()),
+            None => error,
+        })?;
+        let ours = owned.as_ref().filter(|editor| editor.session_id.as_ref() == Some(&route.session.id));
+        Ok(Ready { log: ours.map(|editor| editor.log.clone()), route, launched, state })
+    }
+
+    fn only_editor(&self) -> Result<Option<Identity>> {
+        let mut editors = self.editors();
+        if editors.len() > 1 {
+            return Err(refusals::several_sessions(editors.len()));
+        }
+        Ok(editors.pop())
+    }
+
+    /// Refuses whatever would keep a new editor from ever answering, and returns its executable.
+    async fn preflight(&self, request: &LaunchEditor) -> Result<PathBuf> {
+        let root = self.project.root();
+        let settings = self.project.settings().map_err(|error| {
+            Error::new(
+                Status::UNPROCESSABLE,
+                format!("Godot could not open the project. {error}."),
+                Remedy::none("Repair that file."),
+            )
+        })?;
+        if !settings.enables_plugin(addon::PLUGIN) || !root.join(addon::FOLDER).join(addon::BUILD_ID_FILE).exists() {
+            let fix = format!("Run `didi setup` in {}.", root.display());
+            let message = format!("This server's addon is not installed and enabled in the project. {fix}");
+            return Err(Error::new(Status::CONFLICT, message, Remedy::restart_with(fix)).coded("addon_not_installed"));
+        }
+        let has_display =
+            ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some_and(|value| !value.is_empty()));
+        if !request.headless && cfg!(target_os = "linux") && !has_display {
+            let message = "There is no display for a window: neither DISPLAY nor WAYLAND_DISPLAY is set.";
+            return Err(Error::new(Status::CONFLICT, message, Remedy::retry_with("headless", true)).coded("no_display"));
+        }
+        godot::find().await
+    }
+
+    async fn await_editor(&self, mut owned: Option<&mut OwnedEditor>) -> Result<(Arc<Route>, EditorState)> {
+        loop {
+            if let Some(identity) = self.only_editor()? {
+                if let Some(editor) = &mut owned {
+                    editor.session_id.get_or_insert_with(|| identity.session_id.clone());
+                }
+                let route = self.attach(&identity.session_id, false).await?;
+                match route.ask(&GetState {}, std::future::pending()).await {
+                    Err(_) if route.link.is_closed() => {}
+                    state => return Ok((route, state?)),
+                }
+            }
+            let Some(editor) = &mut owned else { return Err(refusals::no_session()) };
+            if let Ok(Some(status)) = editor.child.try_wait() {
+                let message = format!("The editor ended while it was starting ({status}).");
+                return Err(godot::unavailable(message, "whatever log_tail reports put right"));
+            }
+            sleep(POLL_PERIOD).await;
+        }
+    }
+}
+
+/// Completes when the wait is over or the call is withdrawn.
+async fn report_progress(wait: Duration, cx: &Context) {
+    let started = Instant::now();
+    while started.elapsed() < wait && !cx.is_cancelled() {
+        cx.progress(started.elapsed().as_secs_f64(), None, "Waiting for the editor to start and import.");
+        sleep(Duration::from_millis(500)).await;
+    }
+}
+
+fn still_starting(request: &LaunchEditor) -> Error {
+    let message = format!("The editor is not ready after {} s. It goes on starting.", request.timeout_seconds);
+    Error::new(Status::TIMEOUT, message, Remedy::call(LaunchEditor::NAME, "It waits for the same editor."))
+        .coded("bridge_not_ready")
+}

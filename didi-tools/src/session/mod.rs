@@ -1,0 +1,72 @@
+//! Which engine the live tools talk to: finding, attaching, reconnecting and launching.
+
+mod delivery;
+mod godot;
+mod launch;
+mod owned;
+mod refusals;
+mod routes;
+mod tools;
+
+use std::sync::Arc;
+
+use didi_core::ServerBuilder;
+use didi_transport::link::{Descriptor, Folders, Identity};
+use tokio::sync::Mutex;
+
+pub use self::{launch::*, tools::*};
+use self::{owned::OwnedEditor, routes::Routes};
+use crate::{EDITOR, project::Project};
+
+/// The way from a server to the editors and games of one project. Clones share everything.
+#[derive(Clone)]
+pub struct Sessions {
+    project: Project,
+    folders: Folders,
+    build_id: String,
+    auto_editor: bool,
+    routes: Arc<Mutex<Routes>>,
+    /// Also held for as long as an editor is being started, so that only one is.
+    owned: Arc<Mutex<Option<OwnedEditor>>>,
+}
+
+impl Sessions {
+    /// Sessions of `project`, whose addon is expected to be the build `build_id`.
+    pub fn new(project: Project, build_id: &str) -> Self {
+        let folders = Folders::from_env();
+        Self {
+            project,
+            folders,
+            build_id: build_id.into(),
+            auto_editor: false,
+            routes: Arc::default(),
+            owned: Arc::default(),
+        }
+    }
+
+    /// Starts a headless editor when a live call finds none.
+    #[must_use]
+    pub fn auto_editor(self, auto_editor: bool) -> Self {
+        Self { auto_editor, ..self }
+    }
+
+    /// Routes the server's live tools through these sessions.
+    pub fn install(&self, server: ServerBuilder) -> ServerBuilder {
+        server.host(self.clone()).state(self.clone())
+    }
+
+    /// The editors that have the project open, with any build of the addon.
+    pub fn editors(&self) -> Vec<Identity> {
+        self.of_project()
+            .into_iter()
+            .map(|session| session.identity)
+            .filter(|identity| identity.kind == EDITOR)
+            .collect()
+    }
+
+    fn of_project(&self) -> Vec<Descriptor> {
+        let mut sessions = self.folders.scan().sessions;
+        sessions.retain(|session| self.project.is_at(&session.identity.project_path));
+        sessions
+    }
+}

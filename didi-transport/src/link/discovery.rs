@@ -1,0 +1,111 @@
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    Descriptor, Folders, Process,
+    folders::{WRITABLE_BY_OTHERS, is_guarded},
+};
+
+const MAX_DESCRIPTOR_BYTES: u64 = 64 << 10;
+
+/// What a look through the [`Folders`] found.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Scan {
+    /// The hosts that are running, oldest first.
+    pub sessions: Vec<Descriptor>,
+    /// Files that are not usable descriptors. They are left where they are.
+    pub problems: Vec<Problem>,
+    /// Folders other than the primary one that held further sessions.
+    pub other_folders: Vec<PathBuf>,
+}
+
+/// A file that a [`Scan`] passed over.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The file.
+    pub path: String,
+    /// What is wrong with it.
+    pub error: String,
+}
+
+impl Folders {
+    /// Reads every descriptor, and clears away those whose process has ended. Connects to nothing.
+    pub fn scan(&self) -> Scan {
+        let mut scan = Scan::default();
+        for folder in self.shared.iter().chain(&self.also_read) {
+            let known = scan.sessions.len();
+            match fs::read_dir(folder) {
+                Ok(entries) => entries.flatten().for_each(|entry| scan.visit(&entry.path())),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => scan.report(folder, &error),
+            }
+            if scan.sessions.len() > known && folder != self.primary() {
+                scan.other_folders.push(folder.clone());
+            }
+        }
+        scan.sessions.sort_by_key(|session| (session.identity.started_at_ms, session.identity.pid));
+        scan
+    }
+}
+
+impl Scan {
+    fn visit(&mut self, path: &Path) {
+        if path.extension().is_none_or(|extension| extension != "json") {
+            return;
+        }
+        let descriptor = match read(path) {
+            Ok(descriptor) => descriptor,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return,
+            Err(error) => return self.report(path, &error),
+        };
+        let identity = &descriptor.identity;
+        match Process::find(identity.pid) {
+            Err(error) => self.report(path, &error),
+            Ok(None) => {
+                // Only the socket beside the file: the path inside it is not to be trusted with a deletion.
+                fs::remove_file(path.with_extension("sock")).ok();
+                fs::remove_file(path).ok();
+            }
+            Ok(Some(process)) if !process.started_at(identity.started_at_ms) => {
+                self.report(path, &io::Error::other(format!("pid {} now belongs to another process", identity.pid)));
+            }
+            Ok(Some(_)) if self.sessions.iter().any(|known| known.identity.session_id == identity.session_id) => {}
+            Ok(Some(_)) => self.sessions.push(descriptor),
+        }
+    }
+
+    fn report(&mut self, path: &Path, error: &io::Error) {
+        self.problems.push(Problem { path: path.display().to_string(), error: error.to_string() });
+    }
+}
+
+fn read(path: &Path) -> io::Result<Descriptor> {
+    let metadata = fs::symlink_metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    if !is_guarded(&metadata, WRITABLE_BY_OTHERS) {
+        return Err(io::Error::other("another user owns it or may change it"));
+    }
+    if metadata.len() > MAX_DESCRIPTOR_BYTES {
+        return Err(io::Error::other(format!("larger than {MAX_DESCRIPTOR_BYTES} bytes")));
+    }
+    // The parser's own message could quote the token.
+    let malformed = |error: serde_json::Error| io::Error::other(format!("not a descriptor (line {})", error.line()));
+    let descriptor: Descriptor = serde_json::from_slice(&fs::read(path)?).map_err(malformed)?;
+    let identity = &descriptor.identity;
+    if identity.schema_version != Descriptor::SCHEMA_VERSION {
+        return Err(io::Error::other(format!("unknown schema_version {}", identity.schema_version)));
+    }
+    if path.file_stem().is_none_or(|name| name != identity.session_id.as_str()) {
+        return Err(io::Error::other("not named after its session_id"));
+    }
+    Ok(descriptor)
+}

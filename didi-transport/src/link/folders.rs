@@ -1,0 +1,84 @@
+use std::{
+    env,
+    fs::Metadata,
+    path::{Path, PathBuf},
+};
+
+/// Where descriptors are kept.
+///
+/// A host and a server that were started differently may disagree on `XDG_RUNTIME_DIR` and
+/// `TMPDIR`, so on Unix both also use a folder that depends on neither.
+#[derive(Clone, Debug)]
+pub struct Folders {
+    /// Written by hosts and read by servers; the usual one first.
+    pub(super) shared: Vec<PathBuf>,
+    /// Only read: where a host that knows one folder alone may have written.
+    pub(super) also_read: Vec<PathBuf>,
+}
+
+impl Folders {
+    /// The variable that names one folder to use instead of the usual ones.
+    pub const VARIABLE: &str = "DIDI_SESSION_DIR";
+
+    /// The folders that this process's environment points to.
+    pub fn from_env() -> Self {
+        env::var_os(Self::VARIABLE).filter(|folder| !folder.is_empty()).map_or_else(Self::usual, Self::only)
+    }
+
+    /// Just this folder.
+    pub fn only(folder: impl Into<PathBuf>) -> Self {
+        let folder = folder.into();
+        Self { shared: vec![std::path::absolute(&folder).unwrap_or(folder)], also_read: Vec::new() }
+    }
+
+    /// The folder that is tried first.
+    pub fn primary(&self) -> &Path {
+        &self.shared[0]
+    }
+
+    #[cfg(unix)]
+    fn usual() -> Self {
+        let runtime = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let primary = runtime.map_or_else(|| env::temp_dir().join(own_name()), |runtime| runtime.join("didi-sessions"));
+        let mut shared = vec![primary, fixed_folder()];
+        shared.dedup();
+        let mut also_read = vec![PathBuf::from(format!("/run/user/{}/didi-sessions", user_id()))];
+        also_read.retain(|folder| !shared.contains(folder));
+        Self { shared, also_read }
+    }
+
+    #[cfg(not(unix))]
+    fn usual() -> Self {
+        Self::only(env::temp_dir().join("didi-sessions"))
+    }
+}
+
+#[cfg(unix)]
+fn user_id() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
+#[cfg(unix)]
+fn own_name() -> String {
+    format!("didi-sessions-{}", user_id())
+}
+
+#[cfg(unix)]
+pub(super) fn fixed_folder() -> PathBuf {
+    Path::new("/tmp").join(own_name())
+}
+
+/// Whether the file is this user's, and none of the permission bits in `forbidden` is set.
+#[cfg(unix)]
+pub(super) fn is_guarded(metadata: &Metadata, forbidden: u32) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    metadata.uid() == user_id() && metadata.mode() & forbidden == 0
+}
+
+/// On Windows the temporary folder is the user's own.
+#[cfg(not(unix))]
+pub(super) fn is_guarded(_: &Metadata, _: u32) -> bool {
+    true
+}
+
+pub(super) const WRITABLE_BY_OTHERS: u32 = 0o022;
