@@ -193,8 +193,14 @@ impl Error {
 
     /// Names the candidate that `given` is probably a misspelling of, if there is one.
     #[must_use]
-    pub fn suggesting<S: AsRef<str>>(mut self, given: &str, candidates: impl IntoIterator<Item = S>) -> Self {
-        let Some(meant) = closest(given, candidates) else { return self };
+    pub fn suggesting<S: AsRef<str>>(self, given: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+        self.meaning(closest(given, candidates))
+    }
+
+    /// Names what the caller probably meant, if that is known.
+    #[must_use]
+    pub fn meaning(mut self, meant: Option<impl AsRef<str>>) -> Self {
+        let Some(meant) = meant else { return self };
         self.0.message += &format!(" Did you mean `{}`?", meant.as_ref());
         self.with("did_you_mean", meant.as_ref())
     }

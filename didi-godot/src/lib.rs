@@ -1,1 +1,34 @@
-//! x
+//! The engine side of Didi: a GDExtension that runs the requests of `didi-tools` on Godot's main
+//! thread, in the editor and in games.
+//!
+//! The crate is empty without its `extension` feature. With `entry-point` too, it builds as the
+//! library that the addon loads:
+//!
+//! ```sh
+//! cargo rustc -p didi-godot --lib --crate-type cdylib --features entry-point
+//! ```
+#![cfg(feature = "extension")]
+
+mod bridge;
+mod classes;
+mod codec;
+mod editor;
+#[cfg(feature = "entry-point")]
+mod entry;
+mod files;
+mod property;
+mod record;
+mod reflect;
+mod router;
+mod scene;
+
+pub use bridge::{on_frame, shut_down};
+use router::Router;
+
+fn routes() -> Router {
+    let mut router = Router::default();
+    editor::route(&mut router);
+    scene::route(&mut router);
+    router.read(reflect::describe);
+    router
+}

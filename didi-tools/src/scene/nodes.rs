@@ -99,6 +99,9 @@ pub struct Removed {
     pub target_node: String,
     /// How many nodes went.
     pub removed_nodes: usize,
+    /// The exported variables that held one of them, and are now null.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub references_cleared: Vec<String>,
 }
 
 impl Op for RemoveNode {

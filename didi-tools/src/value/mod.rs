@@ -1,39 +1,11 @@
 //! The JSON forms of Godot's values, as far as they can be told without an engine.
 
+mod mismatch;
 mod shape;
 
 use serde_json::Value;
-pub use shape::Shape;
 
-/// Why a JSON value cannot stand for the Godot value that is wanted.
-#[derive(Debug, PartialEq)]
-pub struct Mismatch {
-    /// The way down to the part at fault, such as `:origin:x`. Empty for the value itself.
-    pub place: String,
-    /// What is wrong with it, as the end of a sentence.
-    pub problem: String,
-}
-
-impl Mismatch {
-    /// The value itself has this problem.
-    pub fn new(problem: impl Into<String>) -> Self {
-        Self { place: String::new(), problem: problem.into() }
-    }
-
-    /// `given` is not the `wanted` kind of value.
-    pub fn expected(wanted: &str, given: &Value) -> Self {
-        let given = given.to_string();
-        let cut = if given.chars().count() > 60 { "…" } else { "" };
-        Self::new(format!("takes {wanted}, not {given:.60}{cut}"))
-    }
-
-    /// The same mismatch, seen from the value that holds this one as `member`.
-    #[must_use]
-    pub fn inside(mut self, member: impl std::fmt::Display) -> Self {
-        self.place = format!(":{member}{}", self.place);
-        self
-    }
-}
+pub use self::{mismatch::Mismatch, shape::Shape};
 
 /// A float as JSON: `"inf"`, `"-inf"` or `"nan"` where JSON has no number for it.
 ///
@@ -113,15 +85,15 @@ mod tests {
         assert_eq!(float_to_json(0.123456789012), json!(0.123456789012));
         assert_eq!(float_to_json(1073741824.0), json!(1073741824.0));
         for special in [f64::INFINITY, f64::NEG_INFINITY] {
-            assert_eq!(float_from_json(&float_to_json(special)), Ok(special));
+            assert_eq!(float_from_json(&float_to_json(special)).unwrap(), special);
         }
         assert!(float_from_json(&float_to_json(f64::NAN)).unwrap().is_nan());
     }
 
     #[test]
     fn numbers_are_read_exactly_or_refused() {
-        assert_eq!(int_from_json(&json!("9007199254740993")), Ok(9_007_199_254_740_993));
-        assert_eq!(int_from_json(&json!(4.0)), Ok(4));
+        assert_eq!(int_from_json(&json!("9007199254740993")).unwrap(), 9_007_199_254_740_993);
+        assert_eq!(int_from_json(&json!(4.0)).unwrap(), 4);
         for wrong in [json!(4.5), json!("fast"), json!("inf"), json!(true), json!(u64::MAX), json!("1,5")] {
             assert!(int_from_json(&wrong).is_err(), "{wrong}");
         }

@@ -123,10 +123,10 @@ mod tests {
     #[test]
     fn members_come_by_name_or_position() {
         assert_eq!(
-            read("Rect2", json!({ "size": [3, 4], "position": { "y": 2, "x": "1" } })),
-            Ok(vec![1.0, 2.0, 3.0, 4.0])
+            read("Rect2", json!({ "size": [3, 4], "position": { "y": 2, "x": "1" } })).unwrap(),
+            vec![1.0, 2.0, 3.0, 4.0]
         );
-        assert_eq!(read("Color", json!([1, 0, 0])), Ok(vec![1.0, 0.0, 0.0, 1.0]));
+        assert_eq!(read("Color", json!([1, 0, 0])).unwrap(), vec![1.0, 0.0, 0.0, 1.0]);
     }
 
     #[test]

@@ -1,0 +1,127 @@
+//! The command line.
+
+use std::{env, path::PathBuf};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand, ValueEnum};
+use didi_core::{Profile, SessionDescriptor};
+use didi_tools::project::Project;
+use tracing::level_filters::LevelFilter;
+
+const EXAMPLES: &str = r#"Examples:
+  didi setup -p my-game              Install and enable the addon
+  didi -p my-game --auto-editor      Serve MCP over stdio
+  didi tools scene_set_property      Describe a tool
+  didi call script_reflect_class '{"class_name": "Timer"}'"#;
+
+/// Gives AI assistants hands and eyes in Godot. With no command, serves MCP over stdio.
+#[derive(Parser)]
+#[command(name = "didi", after_help = EXAMPLES)]
+pub struct Args {
+    /// Print the version and build
+    #[arg(short, long)]
+    pub version: bool,
+    #[command(flatten)]
+    pub options: Options,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Install and enable the addon in a project
+    #[cfg(feature = "bridge")]
+    Setup(crate::setup::Setup),
+    /// List the tools, or describe one
+    Tools(crate::tools::Tools),
+    /// Make one tool call and print its answer as JSON
+    Call(crate::call::Call),
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The folder with project.godot [env: DIDI_PROJECT_ROOT]
+    #[arg(short, long, global = true, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+    /// Start a headless editor when a live call finds none
+    #[arg(long, global = true)]
+    #[cfg(feature = "bridge")]
+    pub auto_editor: bool,
+    /// Run confirmed tools without confirmation [env: DIDI_YOLO=1]
+    #[arg(long, global = true)]
+    yolo: bool,
+    /// Which tools to offer
+    #[arg(long, global = true, default_value = "full")]
+    tools: ToolSet,
+    /// How often live answers describe their session in full
+    #[arg(long, global = true, default_value = "every")]
+    session_descriptor: Often,
+    /// What to log on standard error [default: info when serving, or else warn]
+    #[arg(long, global = true, ignore_case = true, env = "DIDI_LOG_LEVEL")]
+    log_level: Option<LogLevel>,
+    /// Accepted and not needed: sessions are found by their descriptors
+    #[arg(long, hide = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pipe_name: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ToolSet {
+    Full,
+    Core,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Often {
+    Every,
+    Once,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogLevel {
+    Debug,
+    Info,
+    Warn,
+    Error,
+    None,
+}
+
+impl Options {
+    /// The project that the flag or the environment names.
+    pub fn named_project(&self) -> Result<Option<Project>> {
+        let from_env = || env::var_os("DIDI_PROJECT_ROOT").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        Ok(self.project.clone().or_else(from_env).map(|folder| Project::open(&folder)).transpose()?)
+    }
+
+    pub fn skips_confirmations(&self) -> bool {
+        self.yolo || env::var("DIDI_YOLO").is_ok_and(|value| ["1", "true", "TRUE"].contains(&value.as_str()))
+    }
+
+    pub fn profile(&self) -> Profile {
+        match self.tools {
+            ToolSet::Full => Profile::Full,
+            ToolSet::Core => Profile::Core,
+        }
+    }
+
+    pub fn session_descriptor(&self) -> SessionDescriptor {
+        match self.session_descriptor {
+            Often::Every => SessionDescriptor::Every,
+            Often::Once => SessionDescriptor::Once,
+        }
+    }
+
+    pub fn log_level(&self, in_shell: bool) -> LevelFilter {
+        match self.log_level.unwrap_or(if in_shell { LogLevel::Warn } else { LogLevel::Info }) {
+            LogLevel::Debug => LevelFilter::DEBUG,
+            LogLevel::Info => LevelFilter::INFO,
+            LogLevel::Warn => LevelFilter::WARN,
+            LogLevel::Error => LevelFilter::ERROR,
+            LogLevel::None => LevelFilter::OFF,
+        }
+    }
+}
+
+/// The project that the current folder is in.
+pub fn surrounding_project() -> Option<Project> {
+    Project::around(&env::current_dir().ok()?)
+}

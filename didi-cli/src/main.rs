@@ -1,0 +1,5 @@
+//! The `didi` command.
+
+fn main() -> std::process::ExitCode {
+    didi_cli::main()
+}

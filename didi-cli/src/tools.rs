@@ -1,0 +1,88 @@
+//! `didi tools`.
+
+use std::fmt::{self, Write};
+
+use anyhow::{Context, Result};
+use didi_core::{Object, ToolListing, closest};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Exit, app::App, args::Options, print, print_json};
+
+#[derive(clap::Args)]
+pub struct Tools {
+    /// Describe this tool and its arguments
+    name: Option<String>,
+    /// Print the schemas as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Described<'a> {
+    #[serde(flatten)]
+    listing: &'a ToolListing<'a>,
+    output_schema: Object,
+}
+
+pub fn run(options: &Options, command: &Tools) -> Result<Exit> {
+    let app = App::new(options, None)?;
+    let tools: Vec<_> = app.server.tools().collect();
+    let named = command.name.as_deref().map(|name| {
+        tools.iter().find(|tool| tool.name == name).with_context(|| {
+            let meant = closest(name, tools.iter().map(|tool| tool.name));
+            format!(
+                "there is no tool named {name}{}",
+                meant.map(|meant| format!("; did you mean {meant}?")).unwrap_or_default()
+            )
+        })
+    });
+    match (named.transpose()?, command.json) {
+        (Some(listing), true) => print_json(&Described { listing, output_schema: listing.output_schema() }),
+        (Some(tool), false) => print(describe(tool)?),
+        (None, true) => print_json(&tools),
+        (None, false) => print(list(&tools)?),
+    }?;
+    Ok(Exit::Success)
+}
+
+fn effect(tool: &ToolListing) -> &'static str {
+    if tool.annotations.read_only_hint { "read" } else { "write" }
+}
+
+fn list(tools: &[ToolListing]) -> Result<String, fmt::Error> {
+    let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
+    let mut text = String::new();
+    for tool in tools {
+        let sentence = tool.description.split_inclusive(". ").next().unwrap_or_default().trim_end();
+        let summary = tool.alias_of().map_or(sentence.into(), |canonical| format!("An older name of {canonical}."));
+        writeln!(text, "{:width$}  {:5}  {summary}", tool.name, effect(tool))?;
+    }
+    Ok(text)
+}
+
+fn describe(tool: &ToolListing) -> Result<String, fmt::Error> {
+    let mut text = format!("{} ({})\n\n{}\n", tool.name, effect(tool), tool.description);
+    let schema = Value::from(tool.input_schema.clone());
+    for (name, argument) in schema["properties"].as_object().into_iter().flatten() {
+        write!(text, "\n  {name}: {}", type_of(argument))?;
+        if schema["required"].as_array().is_some_and(|required| required.iter().any(|required| required == name)) {
+            write!(text, ", required")?;
+        }
+        if let Some(default) = argument.get("default") {
+            write!(text, " = {default}")?;
+        }
+        writeln!(text, "\n      {}", argument["description"].as_str().unwrap_or_default())?;
+    }
+    Ok(text)
+}
+
+fn type_of(schema: &Value) -> String {
+    match (schema["enum"].as_array(), schema["properties"].as_object(), schema["type"].as_str()) {
+        (Some(choices), ..) => choices.iter().map(Value::to_string).collect::<Vec<_>>().join(" | "),
+        (_, Some(members), _) => format!("{{{}}}", members.keys().cloned().collect::<Vec<_>>().join(", ")),
+        (.., Some("array")) => format!("[{}]", type_of(&schema["items"])),
+        (.., name) => name.unwrap_or("any").into(),
+    }
+}

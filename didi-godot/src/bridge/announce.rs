@@ -1,0 +1,59 @@
+//! Whether this process is a session, and what it says about itself.
+
+use didi_tools::{EDITOR, GAME, addon};
+use didi_transport::link::Announcement;
+use godot::{
+    classes::{EditorInterface, Engine, Os, ProjectSettings},
+    prelude::*,
+};
+
+use crate::files;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Editor,
+    Game,
+    /// An import, an export, an exported game, or a game with the plugin off.
+    Bystander,
+}
+
+impl Role {
+    pub fn detect() -> Self {
+        // The engine does not pass on the arguments that it consumes.
+        let is_batch_job = || {
+            let mut arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+            arguments
+                .any(|argument| argument == "--import" || argument == "--quit" || argument.starts_with("--export-"))
+        };
+        let plugins = ProjectSettings::singleton().get_setting("editor_plugins/enabled").try_to::<PackedStringArray>();
+        if !Os::singleton().has_feature("editor") || is_batch_job() {
+            Self::Bystander
+        } else if Engine::singleton().is_editor_hint() {
+            Self::Editor
+        } else if plugins.is_ok_and(|plugins| plugins.contains(addon::PLUGIN)) {
+            Self::Game
+        } else {
+            Self::Bystander
+        }
+    }
+
+    pub fn should_listen(self) -> bool {
+        match self {
+            Self::Editor => EditorInterface::singleton().is_plugin_enabled(addon::PLUGIN),
+            Self::Game => true,
+            Self::Bystander => false,
+        }
+    }
+
+    pub fn announcement(self) -> Announcement {
+        let root = files::on_disk("res://");
+        let kind = if self == Self::Editor { EDITOR } else { GAME };
+        let mut announcement = Announcement::new(kind, root.to_string_lossy().trim_end_matches('/'));
+        let build_id = std::fs::read_to_string(root.join(addon::FOLDER).join(addon::BUILD_ID_FILE));
+        announcement.build_id = build_id.ok().map(|id| id.trim().to_owned());
+        let version = Engine::singleton().get_version_info();
+        let parts = ["major", "minor", "patch", "status"].map(|part| version.get(part).unwrap_or_default().to_string());
+        announcement.engine_version = Some(parts.join("."));
+        announcement
+    }
+}

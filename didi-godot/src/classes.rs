@@ -1,0 +1,102 @@
+//! Classes by name: the engine's, extensions' and scripts' alike.
+
+use std::{iter::successors, ops::Deref};
+
+use didi_core::{Error, Result};
+use godot::{
+    classes::{ClassDb, ProjectSettings, Script, class_db::ApiType},
+    prelude::*,
+};
+
+use crate::record::text;
+
+/// The script that declares `class_name name`.
+pub fn script_named(name: &str) -> Option<Gd<Script>> {
+    let classes = ProjectSettings::singleton().get_global_class_list();
+    let class = classes.iter_shared().find(|class| text(class, "class") == name)?;
+    try_load(&text(&class, "path")).ok()
+}
+
+pub fn exists(name: &str) -> bool {
+    ClassDb::singleton().class_exists(name) || script_named(name).is_some()
+}
+
+/// The names of the script classes, and of the engine classes that extend `base`.
+pub fn names(base: &str) -> Vec<String> {
+    let scripts = ProjectSettings::singleton().get_global_class_list();
+    let engine = ClassDb::singleton().get_inheriters_from_class(base);
+    let engine = engine.as_slice().iter().map(GString::to_string);
+    scripts.iter_shared().map(|class| text(&class, "class")).chain(engine).chain([base.to_owned()]).collect()
+}
+
+/// An object's script, and those that it extends.
+pub fn scripts_of(object: &Gd<Object>) -> impl Iterator<Item = Gd<Script>> + use<> {
+    successors(object.get_script(), |script| script.get_base_script())
+}
+
+pub fn is_a(object: &Gd<Object>, class: &str) -> bool {
+    object.is_class(class) || scripts_of(object).any(|script| script.get_global_name() == class)
+}
+
+/// Makes an instance of the class `name`, which must extend `T`. A refusal blames `field`.
+pub fn create<T: Inherits<Object>>(name: &str, field: &str) -> Result<Gd<T>> {
+    let (class_db, base) = (ClassDb::singleton(), T::class_id().to_string());
+    let refuse = |problem: &str| Error::invalid(field, format!("`{name:.256}` {problem}."));
+    let script = if class_db.class_exists(name) { None } else { script_named(name) };
+    let native = script.as_ref().map_or_else(|| name.into(), |script| script.get_instance_base_type());
+    if !class_db.class_exists(&native) {
+        let problem = if script.is_some() { "is a script that does not compile" } else { "is not a class" };
+        return Err(refuse(problem).suggesting(name, names(&base).iter().filter(|other| *other != name)));
+    }
+    if !class_db.is_parent_class(&native, &base) {
+        return Err(refuse(&format!("is not a {base}")));
+    }
+    if !class_db.can_instantiate(&native) || script.as_ref().is_some_and(|script| script.is_abstract()) {
+        let concrete =
+            names(name).into_iter().filter(|class| class_db.class_exists(class) && class_db.can_instantiate(class));
+        return Err(
+            refuse("is abstract; use one of its subclasses").with("subclasses", concrete.take(32).collect::<Vec<_>>())
+        );
+    }
+    if [ApiType::EDITOR, ApiType::EDITOR_EXTENSION].contains(&class_db.class_get_api_type(&native)) {
+        return Err(refuse("exists only in the editor, so a game could not load it"));
+    }
+    let instance = class_db.instantiate(&native).try_to::<Gd<T>>().map_err(|_| refuse("could not be created"))?;
+    if let Some(script) = script {
+        instance.clone().upcast::<Object>().set_script(&script);
+    }
+    Ok(instance)
+}
+
+/// A node that is in no tree yet. It is freed unless it is kept, so a refusal leaks nothing.
+pub struct Loose {
+    node: Gd<Node>,
+    kept: bool,
+}
+
+impl Loose {
+    pub fn new(node: Gd<Node>) -> Self {
+        Self { node, kept: false }
+    }
+
+    pub fn keep(mut self) -> Gd<Node> {
+        self.kept = true;
+        self.node.clone()
+    }
+}
+
+impl Deref for Loose {
+    type Target = Gd<Node>;
+
+    fn deref(&self) -> &Gd<Node> {
+        &self.node
+    }
+}
+
+impl Drop for Loose {
+    fn drop(&mut self) {
+        if !self.kept {
+            self.node.clone().free();
+        }
+    }
+}

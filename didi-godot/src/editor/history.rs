@@ -1,0 +1,83 @@
+//! Undo and redo go through the editor's menu. Stepping a history directly would leave the editor
+//! wrong about which scenes are saved.
+
+use didi_core::{Error, Plan, Remedy, Result, Status};
+use didi_tools::{
+    editor::{History, Redo, Stepped, Undo},
+    scene::{DirtyState, save_step},
+};
+use godot::{
+    classes::{UndoRedo, editor_undo_redo_manager::SpecialHistory},
+    prelude::*,
+};
+
+use super::{action::manager, dirty_state, refused, widgets::MenuItem};
+use crate::{bridge::frames, router::Planned, scene::Scene};
+
+struct Direction {
+    verb: &'static str,
+    /// From a history's current action to the one that would be stepped over.
+    offset: i32,
+}
+
+pub async fn undo(_: Undo) -> Result<Planned<Stepped>> {
+    step(Direction { verb: "undo", offset: 0 }).await
+}
+
+pub async fn redo(_: Redo) -> Result<Planned<Stepped>> {
+    step(Direction { verb: "redo", offset: 1 }).await
+}
+
+/// A history that has an action to step over. The editor picks among them by time.
+struct Candidate {
+    history: History,
+    actions: Gd<UndoRedo>,
+    position: i32,
+    action: String,
+}
+
+fn candidates(direction: &Direction) -> Result<Vec<Candidate>> {
+    let manager = manager()?;
+    let scene = Scene::edited().ok().map(|scene| (History::Scene, manager.get_object_history_id(&scene.root)));
+    let others = [
+        (History::Global, SpecialHistory::GLOBAL_HISTORY.ord()),
+        (History::Remote, SpecialHistory::REMOTE_HISTORY.ord()),
+    ];
+    let candidate = |(history, id)| {
+        let actions = manager.get_history_undo_redo(id)?;
+        let (position, count) = (actions.get_current_action(), actions.get_history_count());
+        let next = Some(position + direction.offset).filter(|next| (0..count).contains(next))?;
+        Some(Candidate { history, action: actions.get_action_name(next).to_string(), actions, position })
+    };
+    Ok(scene.into_iter().chain(others).filter_map(candidate).collect())
+}
+
+async fn step(direction: Direction) -> Result<Planned<Stepped>> {
+    // The editor marks a tab only when it sees its version differ from one frame to the next.
+    frames::settle().await;
+    let (verb, candidates) = (direction.verb, candidates(&direction)?);
+    if candidates.is_empty() {
+        let remedy = Remedy::none("Each open scene has a history of its own, which ends when it is closed.");
+        return Err(Error::new(Status::CONFLICT, format!("There is nothing to {verb}."), remedy)
+            .coded(&format!("nothing_to_{verb}")));
+    }
+    let item = MenuItem::bound_to(&format!("ui_{verb}"))?;
+    let plan = candidates.iter().fold(Plan::default(), |plan, candidate| {
+        plan.and(format!("{:?} history", candidate.history), &candidate.action)
+    });
+
+    Ok(Planned::new(plan, async move {
+        item.press();
+        let stepped =
+            candidates.into_iter().find(|candidate| candidate.actions.get_current_action() != candidate.position);
+        let Candidate { history, action, .. } = stepped
+            .ok_or_else(|| refused(&format!("The editor did not {verb}. It will not while a mouse button is held.")))?;
+        frames::next().await;
+        let scene_saved = Scene::edited()
+            .ok()
+            .map(|scene| dirty_state(&scene))
+            .transpose()?
+            .is_none_or(|state| state == DirtyState::Clean);
+        Ok(Stepped { action, history, scene_saved, follow_up: (!scene_saved).then(save_step).into_iter().collect() })
+    }))
+}

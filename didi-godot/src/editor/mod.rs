@@ -1,0 +1,81 @@
+//! The editor around the scene: its history, its saving, and its end.
+
+mod action;
+mod history;
+mod rescue;
+mod save;
+mod widgets;
+
+use std::cell::Cell;
+
+use didi_core::{Error, Remedy, Result, Status};
+use didi_tools::editor::{EditorState, GetState};
+use godot::{
+    classes::{DisplayServer, EditorFileSystem, EditorInterface, Engine},
+    prelude::*,
+};
+
+pub use self::{
+    action::{Action, Step},
+    rescue::quit_unattended,
+    save::note_edited_file,
+    widgets::{dirty_state, open_scenes},
+};
+use crate::{router::Router, scene::Scene};
+
+thread_local! {
+    static HAS_STARTED: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn route(router: &mut Router) {
+    router.read(state).write(history::undo).write(history::redo).write(save::save).write(rescue::quit);
+}
+
+pub fn interface() -> Result<Gd<EditorInterface>> {
+    if Engine::singleton().is_editor_hint() {
+        return Ok(EditorInterface::singleton());
+    }
+    let remedy = Remedy::call("editor_launch", "It attaches to this project's editor.");
+    Err(Error::new(Status::CONFLICT, "This session is a game, not an editor.", remedy).coded("session_kind_rejected"))
+}
+
+pub fn file_system() -> Result<Gd<EditorFileSystem>> {
+    interface()?.get_resource_filesystem().ok_or_else(|| Error::internal("The editor has no file system."))
+}
+
+/// Whether the editor is still starting, or is running this frame from inside a save or an import.
+pub fn is_busy() -> bool {
+    HAS_STARTED.set(HAS_STARTED.get() || file_system().is_ok_and(|files| !files.is_scanning()));
+    !HAS_STARTED.get() || widgets::shows_progress()
+}
+
+/// Lets go of every engine object that is kept between calls.
+pub fn forget() {
+    save::take_edited_files();
+}
+
+/// The editor was asked, and did not do it.
+pub fn refused(message: &str) -> Error {
+    Error::new(
+        Status::ENGINE_REFUSED,
+        message,
+        Remedy::none("Look at the editor, and at engine_diagnostics, for the cause."),
+    )
+}
+
+/// Fails if the person has closed the scene during a frame that a change had to wait for.
+pub fn check_alive<'a>(nodes: impl IntoIterator<Item = &'a Gd<Node>>) -> Result<()> {
+    if nodes.into_iter().all(Gd::is_instance_valid) {
+        return Ok(());
+    }
+    Err(refused("The change was made, but its scene was closed before it could be read back.")
+        .with("outcome", "unknown_outcome"))
+}
+
+async fn state(_: GetState) -> Result<EditorState> {
+    Ok(EditorState {
+        headless: DisplayServer::singleton().get_name() == "headless",
+        scene_file_path: Scene::edited().ok().and_then(|scene| scene.file()),
+        open_scenes: open_scenes()?.iter().filter_map(|(scene, _)| scene.file()).collect(),
+    })
+}

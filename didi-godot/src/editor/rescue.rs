@@ -1,0 +1,110 @@
+//! Ending an editor that nobody may be watching, without losing what is unsaved in it.
+//!
+//! Saving in place would make a decision that is the person's, so each file is copied to
+//! `.didi/unsaved/<Unix time in ms>/<its path>`.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use didi_core::{Plan, Result};
+use didi_tools::{
+    addon::UNSAVED_FOLDER,
+    editor::{Quit, Quitting},
+    scene::DirtyState,
+};
+use godot::{
+    classes::{Engine, ResourceLoader, ResourceSaver, ResourceUid, TextEdit},
+    global::{Error as EngineError, godot_error, godot_print},
+    prelude::*,
+};
+
+use super::{interface, open_scenes, save::edited_files};
+use crate::{bridge::frames, files, router::Planned};
+
+pub async fn quit(_: Quit) -> Result<Planned<Quitting>> {
+    frames::settle().await;
+    Ok(Planned::new(Plan::default(), async { rescue_and_quit().map(|unsaved_copies| Quitting { unsaved_copies }) }))
+}
+
+/// For when the server that started the editor has gone without a word.
+pub fn quit_unattended() {
+    match rescue_and_quit() {
+        Ok(copies) => copies.iter().for_each(|copy| godot_print!("Didi kept unsaved changes in {copy}")),
+        Err(error) => godot_error!("Didi leaves this editor open, so that no work is lost. {error}"),
+    }
+}
+
+fn rescue_and_quit() -> Result<Vec<String>> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let mut rescue = Rescue { folder: format!("{UNSAVED_FOLDER}/{}", now.as_millis()), copies: Vec::new() };
+    rescue.scenes()?;
+    for file in edited_files() {
+        rescue.resource(&file, &file.get_path().to_string())?;
+    }
+    rescue.scripts()?;
+    if let Some(mut tree) = Engine::singleton().get_main_loop().and_then(|main| main.try_cast::<SceneTree>().ok()) {
+        tree.quit();
+    }
+    Ok(rescue.copies)
+}
+
+struct Rescue {
+    folder: String,
+    copies: Vec<String>,
+}
+
+impl Rescue {
+    fn scenes(&mut self) -> Result<()> {
+        for (tab, (scene, state)) in open_scenes()?.into_iter().enumerate() {
+            if state == DirtyState::Clean && scene.file().is_some() {
+                continue;
+            }
+            let original = scene.file().unwrap_or_else(|| format!("res://untitled-{tab}.tscn"));
+            let mut packed = PackedScene::new_gd();
+            check(packed.pack(&scene.root), &original)?;
+            self.resource(&packed.upcast(), &original)?;
+        }
+        Ok(())
+    }
+
+    fn resource(&mut self, resource: &Gd<Resource>, original: &str) -> Result<()> {
+        let copy = self.place_for(original)?;
+        check(ResourceSaver::singleton().save_ex(resource).path(&copy).done(), &copy)?;
+        // So that references by uid still hold when the copy is moved over the original.
+        let uid = ResourceLoader::singleton().get_resource_uid(original);
+        if uid != i64::from(ResourceUid::INVALID_ID) {
+            ResourceSaver::singleton().set_uid(&copy, uid);
+        }
+        Ok(())
+    }
+
+    /// What the person typed in a window that Didi opened.
+    fn scripts(&mut self) -> Result<()> {
+        let editors =
+            interface()?.get_script_editor().map(|scripts| scripts.get_open_script_editors()).unwrap_or_default();
+        for (tab, editor) in editors.iter_shared().enumerate() {
+            let text = editor.get_base_editor().and_then(|text| text.try_cast::<TextEdit>().ok());
+            let Some(text) = text.filter(|text| text.get_version() != text.get_saved_version()) else { continue };
+            let path = editor.has_meta(SCRIPT_PATH).then(|| editor.get_meta(SCRIPT_PATH).to_string());
+            let path = path.filter(|path| path.starts_with("res://") && !path.contains("::"));
+            let copy = self.place_for(&path.unwrap_or_else(|| format!("res://untitled-{tab}.gd")))?;
+            std::fs::write(files::on_disk(&copy), text.get_text().to_string())
+                .map_err(|error| files::not_writable(&copy, error))?;
+        }
+        Ok(())
+    }
+
+    fn place_for(&mut self, original: &str) -> Result<String> {
+        let copy = format!("{}/{}", self.folder, original.trim_start_matches("res://"));
+        let path = format!("res://{copy}");
+        files::create_folder_of(&path)?;
+        self.copies.push(copy);
+        Ok(path)
+    }
+}
+
+/// Where a script's tab keeps the path of its file.
+const SCRIPT_PATH: &str = "_edit_res_path";
+
+fn check(outcome: EngineError, path: &str) -> Result<()> {
+    if outcome == EngineError::OK { Ok(()) } else { Err(files::not_writable(path, outcome.as_str())) }
+}

@@ -1,0 +1,92 @@
+//! What the editor knows and has no API for, read from its own controls.
+
+use std::{cell::Cell, thread::LocalKey};
+
+use didi_core::Result;
+use didi_tools::scene::DirtyState;
+use godot::{
+    classes::{Control, InputMap, PopupMenu, TabBar},
+    prelude::*,
+};
+
+use super::{interface, refused};
+use crate::scene::Scene;
+
+/// The outcome of a search that is made once: the editor has some 20,000 nodes.
+type Found = Cell<Option<Option<InstanceId>>>;
+
+thread_local! {
+    static PROGRESS_DIALOG: Found = const { Cell::new(None) };
+    static SCENE_TABS: Found = const { Cell::new(None) };
+    static TITLE_BAR: Found = const { Cell::new(None) };
+}
+
+fn descendants(node: &Gd<Node>, class: &str) -> Array<Gd<Node>> {
+    node.find_children_ex("*").type_(class).owned(false).done()
+}
+
+fn widget(found: &'static LocalKey<Found>, class: &str) -> Option<Gd<Control>> {
+    let search = || {
+        let window = interface().ok()?.get_base_control()?.get_window()?;
+        descendants(&window.upcast(), class).front().map(|widget| widget.instance_id())
+    };
+    let id = found.get().unwrap_or_else(search);
+    found.set(Some(id));
+    Gd::try_from_instance_id(id?).ok()
+}
+
+pub fn shows_progress() -> bool {
+    widget(&PROGRESS_DIALOG, "ProgressDialog").is_some_and(|dialog| dialog.is_visible())
+}
+
+/// Every open scene, and whether its tab is marked as unsaved. The marks follow a change in the
+/// next frame.
+pub fn open_scenes() -> Result<Vec<(Scene, DirtyState)>> {
+    let roots = interface()?.get_open_scene_roots();
+    let tabs = widget(&SCENE_TABS, "EditorSceneTabs")
+        .and_then(|tabs| descendants(&tabs.upcast(), "TabBar").front()?.try_cast::<TabBar>().ok());
+    let marks = tabs.map(|tabs| {
+        // An empty tab has no root to take an icon from.
+        let filled = (0..tabs.get_tab_count()).filter(|at| tabs.get_tab_icon(*at).is_some());
+        filled
+            .map(|at| if tabs.get_tab_title(at).ends_with("(*)") { DirtyState::Dirty } else { DirtyState::Clean })
+            .collect::<Vec<_>>()
+    });
+    let marks =
+        marks.filter(|marks| marks.len() == roots.len()).unwrap_or_else(|| vec![DirtyState::Unchecked; roots.len()]);
+    Ok(roots.iter_shared().map(|root| Scene { root }).zip(marks).collect())
+}
+
+pub fn dirty_state(scene: &Scene) -> Result<DirtyState> {
+    Ok(open_scenes()?.into_iter().find(|(open, _)| open == scene).map_or(DirtyState::Unchecked, |(_, state)| state))
+}
+
+/// An item of the editor's main menu.
+pub struct MenuItem {
+    menu: Gd<PopupMenu>,
+    index: i32,
+}
+
+impl MenuItem {
+    /// The item that the input action `action` triggers. Its text would depend on the language.
+    pub fn bound_to(action: &str) -> Result<Self> {
+        let events = InputMap::singleton().action_get_events(action);
+        let is_bound = |item: &Self| {
+            let shortcut = item.menu.get_item_shortcut(item.index);
+            shortcut.is_some_and(|shortcut| events.iter_shared().any(|event| shortcut.matches_event(&event)))
+        };
+        let menus =
+            widget(&TITLE_BAR, "EditorTitleBar").map(|bar| descendants(&bar.upcast(), "PopupMenu")).unwrap_or_default();
+        let menus = menus.iter_shared().filter_map(|menu| menu.try_cast::<PopupMenu>().ok());
+        let mut items =
+            menus.flat_map(|menu| (0..menu.get_item_count()).map(move |index| Self { menu: menu.clone(), index }));
+        items
+            .find(is_bound)
+            .ok_or_else(|| refused(&format!("The editor's menu has no item with the shortcut of {action}.")))
+    }
+
+    pub fn press(mut self) {
+        let id = self.menu.get_item_id(self.index);
+        self.menu.emit_signal("id_pressed", vslice![id]);
+    }
+}

@@ -1,0 +1,123 @@
+//! The project's files, as the engine names them.
+
+use std::{collections::HashSet, path::PathBuf};
+
+use didi_core::{Error, Remedy, Result, Status};
+use godot::{
+    classes::{ProjectSettings, ResourceLoader, ResourceUid},
+    prelude::*,
+};
+
+pub fn on_disk(path: &str) -> PathBuf {
+    ProjectSettings::singleton().globalize_path(path).to_string().into()
+}
+
+/// The file that holds the resource at `path`, which may be embedded in it.
+pub fn holding(path: &str) -> &str {
+    path.split("::").next().unwrap_or(path)
+}
+
+pub fn is_scene(path: &str) -> bool {
+    path.ends_with(".tscn") || path.ends_with(".scn")
+}
+
+pub fn is_imported(path: &str) -> bool {
+    on_disk(&format!("{path}.import")).exists()
+}
+
+pub fn path_of_uid(uid: &str) -> Option<String> {
+    let uids = ResourceUid::singleton();
+    let id = uids.text_to_id(uid);
+    uids.has_id(id).then(|| uids.get_id_path(id).to_string())
+}
+
+/// Refuses to write where `path` would land outside the project, once links are followed.
+pub fn check_contained(path: &str) -> Result<()> {
+    let (root, target) = (on_disk("res://").canonicalize().map_err(Error::internal)?, on_disk(path));
+    let nearest = target.ancestors().find(|place| place.symlink_metadata().is_ok());
+    if nearest.and_then(|place| place.canonicalize().ok()).is_some_and(|place| place.starts_with(root)) {
+        return Ok(());
+    }
+    Err(Error::invalid("scene_path", format!("{path} leads out of the project through a link.")))
+}
+
+pub fn not_writable(path: &str, why: impl std::fmt::Display) -> Error {
+    let remedy = Remedy::none("Check the file's and its folder's permissions, and the free space.");
+    Error::new(Status::FORBIDDEN, format!("{path} could not be written: {why}."), remedy)
+        .coded("project_file_not_writable")
+}
+
+/// Loads the resource at `path`, or says what keeps it from loading.
+///
+/// `user` is the scene that will refer to it, and which it therefore must not need in turn: the
+/// engine builds such a cycle without complaint, and then cannot save or load it.
+pub fn load(path: &str, user: Option<&str>) -> Result<Gd<Resource>> {
+    if !ResourceLoader::singleton().exists(path) {
+        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+        let beside = on_disk(&format!("{folder}/")).read_dir().into_iter().flatten().flatten();
+        let beside = beside.map(|file| file.file_name().to_string_lossy().into_owned());
+        let message = if on_disk(path).is_file() {
+            format!("{path} is not a resource, or has not been imported yet.")
+        } else {
+            format!("There is no file {path}.")
+        };
+        let error = Error::new(Status::NOT_FOUND, message, Remedy::field("scene_path"));
+        return Err(error.suggesting(
+            name,
+            beside.filter(|other| other != name && !other.ends_with(".uid") && !other.ends_with(".import")),
+        ));
+    }
+    check_dependencies(&mut vec![path.to_owned()], user, &mut HashSet::new())?;
+    ResourceLoader::singleton().load(path).ok_or_else(|| unloadable(format!("{path} does not load.")))
+}
+
+pub fn load_scene(path: &str, user: Option<&str>) -> Result<Gd<PackedScene>> {
+    load(path, user)?.try_cast().map_err(|other| {
+        Error::new(
+            Status::UNPROCESSABLE,
+            format!("{path} is a {}, not a scene.", other.get_class()),
+            Remedy::field("scene_path"),
+        )
+    })
+}
+
+pub fn unloadable(message: String) -> Error {
+    Error::new(
+        Status::UNPROCESSABLE,
+        message,
+        Remedy::none("Repair the file first. engine_diagnostics has the engine's words, if it had any."),
+    )
+}
+
+fn check_dependencies(chain: &mut Vec<String>, user: Option<&str>, seen: &mut HashSet<String>) -> Result<()> {
+    let Some(path) = chain.last().cloned() else { return Ok(()) };
+    if Some(path.as_str()) == user {
+        let message = format!("The open scene would contain itself: {}.", chain.join(" needs "));
+        return Err(Error::new(Status::CONFLICT, message, Remedy::field("scene_path"))
+            .coded("cyclic_instance")
+            .with("chain", chain));
+    }
+    let has_dependencies = is_scene(&path) || path.ends_with(".tres") || path.ends_with(".res");
+    if !has_dependencies || !seen.insert(path.clone()) {
+        return Ok(());
+    }
+    for dependency in ResourceLoader::singleton().get_dependencies(&path).as_slice() {
+        // A bare path, or `uid::type::path`.
+        let dependency = dependency.to_string();
+        let needed = path_of_uid(holding(&dependency))
+            .or_else(|| dependency.rsplit("::").next().map(str::to_owned))
+            .unwrap_or_default();
+        if !ResourceLoader::singleton().exists(&needed) {
+            return Err(unloadable(format!("{path} needs {needed}, which is missing or has not been imported."))
+                .with("missing", [needed]));
+        }
+        chain.push(needed);
+        check_dependencies(chain, user, seen)?;
+        chain.pop();
+    }
+    Ok(())
+}
+
+pub fn create_folder_of(path: &str) -> Result<()> {
+    on_disk(path).parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|error| not_writable(path, error))
+}

@@ -1,0 +1,133 @@
+//! An object's properties: their declarations, paths into them, and planned writes.
+
+mod path;
+mod snapshot;
+mod write;
+
+use didi_core::{Error, Remedy, Result, Status};
+use didi_tools::scene::Constraint;
+use godot::{
+    classes::ClassDb,
+    obj::EngineBitfield,
+    prelude::*,
+    register::info::{PropertyHint, PropertyUsageFlags as Usage},
+};
+
+pub use self::{
+    path::{Reading, read},
+    snapshot::Snapshot,
+    write::{Assignment, Intent, Planner},
+};
+use crate::{
+    classes,
+    codec::Slot,
+    record::{field, text},
+};
+
+/// A property as its object declares it.
+#[derive(Clone)]
+pub struct Property {
+    pub name: StringName,
+    pub slot: Slot,
+    pub constraint: Option<Constraint>,
+    usage: Usage,
+    class_name: String,
+}
+
+impl Property {
+    /// `None` for the headings that property lists also hold.
+    pub fn from_record(record: &VarDictionary) -> Option<Self> {
+        let usage = usage(record);
+        if usage.is_set(Usage::CATEGORY | Usage::GROUP | Usage::SUBGROUP) {
+            return None;
+        }
+        let (hint, hint_string, class_name) =
+            (field(record, "hint"), text(record, "hint_string"), text(record, "class_name"));
+        let mut slot = Slot::declared(field(record, "type"), hint, &hint_string, &class_name);
+        slot.nullable = usage.is_set(Usage::CHECKABLE);
+        slot.wide = usage.is_set(Usage::SCRIPT_VARIABLE) || slot.kind == VariantType::NIL;
+        let kind = match PropertyHint::try_from_ord(hint) {
+            Some(PropertyHint::RANGE) => Some("range"),
+            Some(PropertyHint::ENUM) => Some("enum"),
+            Some(PropertyHint::ENUM_SUGGESTION) => Some("enum_suggestion"),
+            _ => None,
+        };
+        let constraint =
+            kind.filter(|_| !hint_string.is_empty()).map(|kind| Constraint { kind: kind.into(), hint_string });
+        Some(Self { name: text(record, "name").as_str().into(), slot, constraint, usage, class_name })
+    }
+
+    pub fn all(object: &Gd<Object>) -> impl Iterator<Item = Self> + use<> {
+        let list = object.get_property_list();
+        (0..list.len()).filter_map(move |at| Self::from_record(&list.at(at)))
+    }
+
+    pub fn find(object: &Gd<Object>, name: &str) -> Result<Self> {
+        // Metadata has no declared type, and comes to exist by being set.
+        if name
+            .strip_prefix("metadata/")
+            .is_some_and(|key| key.to_variant().call("is_valid_ascii_identifier", &[]).booleanize())
+        {
+            return Ok(Self {
+                name: name.into(),
+                slot: Slot::any(),
+                constraint: None,
+                usage: Usage::DEFAULT,
+                class_name: String::new(),
+            });
+        }
+        let (key, wanted) = ("name".to_variant(), Some(name.to_variant()));
+        let list = object.get_property_list();
+        let found = list
+            .iter_shared()
+            .filter(|record| record.get(&key) == wanted)
+            .find_map(|record| Self::from_record(&record));
+        let mut property = found.ok_or_else(|| {
+            let message = format!("A {} has no property `{name:.256}`.", object.get_class());
+            let error =
+                Error::new(Status::NOT_FOUND, message, Remedy::field("property_name")).coded("property_not_found");
+            error.suggesting(name, Self::all(object).map(|property| property.name.to_string()))
+        })?;
+        property.slot = property.slot.belonging_to(&object.get_class(), &property.name);
+        Ok(property)
+    }
+
+    pub fn is_stored(&self) -> bool {
+        self.usage.is_set(Usage::STORAGE)
+    }
+
+    /// Whether something else decides its value, as a container does for its children's positions.
+    fn is_controlled(&self) -> bool {
+        self.usage.is_set(Usage::READ_ONLY) && !self.is_stored()
+    }
+
+    /// False for the result of a method that returns nothing.
+    pub fn holds_something(&self) -> bool {
+        self.slot.kind != VariantType::NIL || self.usage.is_set(Usage::NIL_IS_VARIANT)
+    }
+
+    /// Its type as GDScript writes it.
+    pub fn type_name(&self) -> String {
+        let is_enum = self.usage.is_set(Usage::CLASS_IS_ENUM | Usage::CLASS_IS_BITFIELD) && !self.class_name.is_empty();
+        if is_enum { self.class_name.clone() } else { self.slot.type_name() }
+    }
+
+    /// Whether a new object like `object` would hold `value` here.
+    pub fn is_default(&self, object: &Gd<Object>, value: &Variant) -> bool {
+        let default = match classes::scripts_of(object).next().filter(|_| self.usage.is_set(Usage::SCRIPT_VARIABLE)) {
+            Some(script) => script.get_property_default_value(&self.name),
+            None => ClassDb::singleton()
+                .class_get_property_default_value(&StringName::from(&object.get_class()), &self.name),
+        };
+        is_same(value, &default)
+    }
+}
+
+fn usage(record: &VarDictionary) -> Usage {
+    Usage::from_ord(field::<u32>(record, "usage").into())
+}
+
+/// Equality that tells `1` from `1.0`, and does not tell one kind of null from another.
+fn is_same(a: &Variant, b: &Variant) -> bool {
+    (a.is_nil() && b.is_nil()) || (a.get_type() == b.get_type() && a == b)
+}

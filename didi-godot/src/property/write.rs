@@ -1,0 +1,184 @@
+//! Works out what a write would set, without setting anything.
+
+use std::collections::HashMap;
+
+use didi_core::{Error, Remedy, Result, Status};
+use didi_tools::scene::Constraint;
+use godot::{classes::Script, prelude::*};
+use serde_json::Value;
+
+use super::{
+    Property, Reading,
+    path::{Place, invalid, member, steps},
+};
+use crate::{
+    codec::{Decoder, Slot},
+    files,
+    scene::Scene,
+};
+
+/// One call of a setter.
+pub struct Assignment {
+    pub object: Gd<Object>,
+    pub property: StringName,
+    pub value: Variant,
+}
+
+/// A write that has been resolved and checked.
+pub struct Intent {
+    /// In the order in which they are to be made.
+    pub assignments: Vec<Assignment>,
+    /// What the path holds before them.
+    pub old: Reading,
+    /// What it should hold after.
+    pub wanted: Reading,
+    pub constraint: Option<Constraint>,
+    /// The resource file that they change.
+    pub shared: Option<Gd<Resource>>,
+}
+
+/// Plans a series of writes, each of which sees the values that those before it will set.
+pub struct Planner<'a> {
+    scene: &'a Scene,
+    make_unique: bool,
+    planned: HashMap<(InstanceId, String), Variant>,
+    copies: Vec<Gd<Resource>>,
+}
+
+/// A write, seen from one of the values on its path.
+struct Replacement {
+    /// `None` when the value stays, because the change is inside an object.
+    value: Option<Variant>,
+    intent: Intent,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(scene: &'a Scene, make_unique: bool) -> Self {
+        Self { scene, make_unique, planned: HashMap::new(), copies: Vec::new() }
+    }
+
+    pub fn plan(&mut self, node: &Gd<Node>, path: &str, json: &Value) -> Result<Intent> {
+        let (object, steps) = (node.clone().upcast(), steps(path)?);
+        let property = Property::find(&object, steps[0])?;
+        check_settable(node, &property)?;
+        self.assign(object, property, &steps[1..], &Given { path, json })
+    }
+
+    fn assign(&mut self, object: Gd<Object>, property: Property, rest: &[&str], given: &Given) -> Result<Intent> {
+        let key = (object.instance_id(), property.name.to_string());
+        let current = self.planned.get(&key).cloned().unwrap_or_else(|| object.get(&property.name));
+        let Replacement { value, mut intent } = self.replace(current, &property.slot, rest, given)?;
+        if rest.is_empty() {
+            intent.constraint = property.constraint;
+        }
+        if let Some(value) = value {
+            self.planned.insert(key, value.clone());
+            intent.assignments.push(Assignment { object, property: property.name, value });
+        }
+        Ok(intent)
+    }
+
+    fn replace(&mut self, current: Variant, slot: &Slot, steps: &[&str], given: &Given) -> Result<Replacement> {
+        let Some((step, rest)) = steps.split_first() else {
+            return self.decode(Reading { value: current, slot: slot.clone(), rest: Vec::new() }, given.json, given);
+        };
+        match Place::within(self.scene, &current, slot, step)? {
+            Place::Property(object, property) => self.enter(object, property, rest, given),
+            Place::Item { key, value: item, slot } => {
+                let Replacement { value: item, intent } = self.replace(item.unwrap_or_default(), &slot, rest, given)?;
+                // A copy, so that the old container is still there for an undo.
+                let with_item = |item| {
+                    let container = current.call("duplicate", &[]);
+                    container.call("set", &[key, item]);
+                    container
+                };
+                Ok(Replacement { value: item.map(with_item), intent })
+            }
+            Place::Member => {
+                let old = Reading::inside(current, steps);
+                let mut whole = old.whole(self.scene)?;
+                *member(&mut whole, &old.rest)? = given.json.clone();
+                self.decode(old, &whole, given)
+            }
+        }
+    }
+
+    fn decode(&self, old: Reading, json: &Value, given: &Given) -> Result<Replacement> {
+        let subject = given.path.rsplitn(old.rest.len() + 1, ':').last().unwrap_or(given.path);
+        let value = Decoder::new(self.scene)
+            .decode(json, &old.slot, &old.value)
+            .map_err(|mismatch| mismatch.refusal(subject, "value"))?;
+        let wanted = Reading { value: value.clone(), slot: old.slot.clone(), rest: old.rest.clone() };
+        Ok(Replacement {
+            value: Some(value),
+            intent: Intent { assignments: Vec::new(), old, wanted, constraint: None, shared: None },
+        })
+    }
+
+    /// Follows the path into a resource, or into a copy of it.
+    fn enter(&mut self, object: Gd<Object>, property: Property, rest: &[&str], given: &Given) -> Result<Replacement> {
+        let is_editable = object.clone().try_cast::<Script>().is_err() && property.name != "resource_path";
+        let Some(resource) = object.clone().try_cast::<Resource>().ok().filter(|_| is_editable) else {
+            return Err(invalid(format!(
+                "`{}` of a {} cannot be written through a path.",
+                property.name,
+                object.get_class()
+            )));
+        };
+        if self.make_unique && !self.copies.contains(&resource) {
+            let copy = resource.duplicate_resource();
+            self.copies.push(copy.clone());
+            let intent = self.assign(copy.clone().upcast(), property, rest, given)?;
+            return Ok(Replacement { value: Some(copy.to_variant()), intent });
+        }
+        let mut intent = self.assign(object.clone(), property, rest, given)?;
+        if intent.assignments.iter().any(|assignment| assignment.object == object) {
+            intent.shared = self.file_to_save(&resource)?;
+        }
+        Ok(Replacement { value: None, intent })
+    }
+
+    /// The file other than the scene's that a change to `resource` is saved in. Refuses a change
+    /// that would be saved nowhere.
+    fn file_to_save(&self, resource: &Gd<Resource>) -> Result<Option<Gd<Resource>>> {
+        let path = resource.get_path().to_string();
+        let file = files::holding(&path);
+        if file.is_empty() || self.scene.file().as_deref() == Some(file) {
+            return Ok(None);
+        }
+        if files::is_scene(file) || files::is_imported(file) {
+            let message = format!(
+                "The {} belongs to {file}, so saving this scene would not keep a change to it.",
+                resource.get_class()
+            );
+            return Err(Error::new(Status::CONFLICT, message, Remedy::retry_with("make_unique", true))
+                .coded("resource_not_owned"));
+        }
+        Ok(try_load(file).ok())
+    }
+}
+
+struct Given<'a> {
+    path: &'a str,
+    json: &'a Value,
+}
+
+fn check_settable(node: &Gd<Node>, property: &Property) -> Result<()> {
+    let name = &property.name;
+    if *name == "owner" || *name == "scene_file_path" {
+        return Err(Error::invalid(
+            "property_name",
+            format!("`{name}` decides which nodes are saved, and is left to the editor."),
+        ));
+    }
+    if property.is_controlled() {
+        let decider = node
+            .get_parent()
+            .filter(|parent| parent.is_class("Container"))
+            .map_or("another property", |_| "its container");
+        let message =
+            format!("`{name}` of {} is decided by {decider}, and would be neither kept nor saved.", node.get_name());
+        return Err(Error::invalid("property_name", message).coded("property_read_only"));
+    }
+    Ok(())
+}

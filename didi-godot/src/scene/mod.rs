@@ -1,0 +1,124 @@
+//! The scene being edited, and the handlers that read and change it.
+
+mod add;
+mod branch;
+mod hierarchy;
+mod ownership;
+mod properties;
+mod restructure;
+mod selection;
+mod tabs;
+
+use didi_core::{Error, Remedy, Result, Status, closest};
+use didi_tools::scene::{NodeSummary, SceneFile};
+use godot::prelude::*;
+
+use crate::{editor, router::Router};
+
+const PREFIX: &str = "/root";
+
+pub fn route(router: &mut Router) {
+    router
+        .read(hierarchy::get)
+        .read(properties::get)
+        .read(selection::get)
+        .write(add::instantiate)
+        .write(add::duplicate)
+        .write(properties::set)
+        .write(restructure::remove)
+        .write(restructure::reparent)
+        .write(tabs::create)
+        .write(tabs::open)
+        .write(tabs::close);
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Scene {
+    pub root: Gd<Node>,
+}
+
+impl Scene {
+    pub fn edited() -> Result<Self> {
+        let root = editor::interface()?.get_edited_scene_root().ok_or_else(|| {
+            let remedy = Remedy::call("scene_open", "Open a scene, or make one with scene_create.");
+            Error::new(Status::CONFLICT, "No scene is open in the editor.", remedy).coded("no_edited_scene")
+        })?;
+        Ok(Self { root })
+    }
+
+    /// The edited scene, once the engine has caught up with earlier calls.
+    pub async fn settled() -> Result<Self> {
+        crate::bridge::frames::settle().await;
+        Self::edited()
+    }
+
+    pub fn file(&self) -> Option<String> {
+        Some(self.root.get_scene_file_path().to_string()).filter(|path| !path.is_empty())
+    }
+
+    /// Its file, for messages.
+    pub fn title(&self) -> String {
+        self.file().unwrap_or_else(|| "the unsaved scene".into())
+    }
+
+    pub fn scene_file(&self) -> SceneFile {
+        let scene_file_path = self.file();
+        SceneFile { scene_is_unsaved: scene_file_path.is_none(), scene_file_path }
+    }
+
+    pub fn contains(&self, node: &Gd<Node>) -> bool {
+        *node == self.root || self.root.is_ancestor_of(node)
+    }
+
+    /// The path that the node has in a running game: `/root/Main/Player`.
+    pub fn path_of(&self, node: &Gd<Node>) -> String {
+        let root = format!("{PREFIX}/{}", self.root.get_name());
+        if *node == self.root { root } else { format!("{root}/{}", self.root.get_path_to(node)) }
+    }
+
+    pub fn summary(&self, node: &Gd<Node>) -> NodeSummary {
+        NodeSummary {
+            node_path: self.path_of(node),
+            class: node.get_class().to_string(),
+            name: node.get_name().to_string(),
+        }
+    }
+
+    /// The node at `path`, which a refusal blames on `field`.
+    pub fn find(&self, path: &str, field: &str) -> Result<Gd<Node>> {
+        let name = self.root.get_name().to_string();
+        let trimmed = path.trim_end_matches('/');
+        let node = match below(trimmed, PREFIX) {
+            Some("") => Some(self.root.clone()),
+            Some(absolute) => below(absolute, &name).and_then(|relative| self.descend(relative)),
+            None => self.descend(trimmed).or_else(|| self.descend(below(trimmed, &name)?)),
+        };
+        node.ok_or_else(|| self.not_found(path, field))
+    }
+
+    fn descend(&self, relative: &str) -> Option<Gd<Node>> {
+        match relative {
+            "" => Some(self.root.clone()),
+            _ if relative.starts_with('/') || relative.contains(':') => None,
+            _ => self.root.get_node_or_null(relative).filter(|node| self.contains(node)),
+        }
+    }
+
+    fn not_found(&self, path: &str, field: &str) -> Error {
+        let nodes: Vec<_> = branch::nodes(&self.root).map(|node| (node.get_name().to_string(), node)).collect();
+        let meant = closest(path.rsplit('/').next().unwrap_or(path), nodes.iter().map(|(name, _)| name));
+        let meant = nodes.iter().find(|(name, _)| Some(name) == meant).map(|(_, node)| self.path_of(node));
+        let message = format!("{} has no node at `{path:.256}`.", self.title());
+        let remedy = Remedy::call("scene_get_hierarchy", "It lists the path of every node.");
+        Error::new(Status::NOT_FOUND, message, remedy)
+            .with("argument", field)
+            .with("scene_file_path", self.file())
+            .meaning(meant)
+    }
+}
+
+/// What is left of `path` after its first steps, if those are `start`.
+fn below<'a>(path: &'a str, start: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(start)?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}

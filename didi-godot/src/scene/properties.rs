@@ -1,0 +1,151 @@
+use didi_core::{Error, Plan, Result};
+use didi_tools::{
+    scene::{
+        Edit, GetProperty, NotApplied, Outcome, PropertyRead, PropertyValue, PropertyWrite, SetProperty, Values,
+        Writes, Written,
+    },
+    value::alike,
+};
+use godot::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Scene;
+use crate::{
+    bridge::frames,
+    editor::{self, Action},
+    property::{self, Intent, Planner},
+    router::Planned,
+};
+
+/// Whether the value of `path` may follow a change only in the next frame, when controls are laid out.
+pub(super) fn follows_layout(node: &Gd<Node>, path: &str) -> bool {
+    ["position", "global_position", "size", "offset_"].iter().any(|start| path.starts_with(start))
+        && node.is_class("Control")
+}
+
+/// Runs `step` on each item of a call. A batch's refusal says which item it is about.
+fn each<I, T>(
+    items: impl IntoIterator<Item = I>,
+    batch: Option<&str>,
+    mut step: impl FnMut(I) -> Result<T>,
+) -> Result<Vec<T>> {
+    let placed = |at: usize, error: Error| {
+        batch.map_or(error.clone(), |batch| error.within(&format!("{batch}[{at}]")).with("index", at))
+    };
+    items.into_iter().enumerate().map(|(at, item)| step(item).map_err(|error| placed(at, error))).collect()
+}
+
+pub async fn get(op: GetProperty) -> Result<Values> {
+    let (mut scene, reads) = (Scene::edited()?, op.each()?);
+    let needs_layout = |read: &PropertyRead| {
+        scene.find(&read.target_node, "").is_ok_and(|node| follows_layout(&node, &read.property_name))
+    };
+    if reads.iter().any(needs_layout) {
+        scene = Scene::settled().await?;
+    }
+    let mut values = each(&reads, op.reads.as_ref().map(|_| "reads"), |read| {
+        let node = scene.find(&read.target_node, "target_node")?;
+        let reading = property::read(&scene, &node.clone().upcast(), &read.property_name)?;
+        let value = reading.json(&scene)?;
+        Ok(PropertyValue {
+            target_node: scene.path_of(&node),
+            property_name: read.property_name.to_string(),
+            value_type: reading.type_name(&value),
+            value_name: reading.value_name(),
+            value,
+        })
+    })?;
+    Ok(values.pop_if(|_| op.reads.is_none()).map_or(Values::Many { reads: values }, Values::One))
+}
+
+struct PlannedWrite {
+    asked: PropertyWrite,
+    node: Gd<Node>,
+    intent: Intent,
+    old_value: Value,
+}
+
+#[derive(Serialize)]
+struct Before<'a> {
+    property_name: &'a str,
+    value: &'a Value,
+}
+
+pub async fn set(op: SetProperty) -> Result<Planned<Edit<Writes>>> {
+    let (scene, is_batch) = (Scene::edited()?, op.writes.is_some());
+    let mut planner = Planner::new(&scene, op.make_unique);
+    let writes = each(op.each()?, is_batch.then_some("writes"), |asked| {
+        let mut node = scene.editable(&asked.target_node, "target_node")?;
+        if &*asked.property_name == "name" && node != scene.root {
+            node = scene.movable(&asked.target_node)?;
+        }
+        let intent = planner.plan(&node, &asked.property_name, &asked.value)?;
+        Ok(PlannedWrite { old_value: intent.old.json_or_note(&scene), asked, node, intent })
+    })?;
+    let plan = writes.iter().fold(Plan::default(), |plan, write| {
+        plan.and(
+            scene.path_of(&write.node),
+            Before { property_name: &write.asked.property_name, value: &write.old_value },
+        )
+    });
+
+    Ok(Planned::new(plan, async move {
+        let mut action = Action::new(&match &writes[..] {
+            [only] => format!("Set {}", only.asked.property_name),
+            _ => format!("Set {} properties", writes.len()),
+        });
+        let stored: Vec<_> = writes.iter().map(|write| action.assign(&write.intent.assignments)).collect();
+        action.record(&scene)?;
+        writes.iter().filter_map(|write| write.intent.shared.clone()).for_each(editor::note_edited_file);
+        if writes.iter().any(|write| follows_layout(&write.node, &write.asked.property_name)) {
+            frames::next().await;
+            editor::check_alive(writes.iter().map(|write| &write.node).chain([&scene.root]))?;
+        }
+        let mut written: Vec<_> =
+            writes.into_iter().zip(stored).map(|(write, stored)| write.report(&scene, stored)).collect();
+        let applied = written.iter().all(|write| write.applied);
+        let only = written.pop_if(|_| !is_batch).map(Box::new);
+        Ok(Edit::unsaved(only.map_or(Writes::Many { writes: written, applied }, Writes::One)))
+    }))
+}
+
+impl PlannedWrite {
+    fn report(self, scene: &Scene, is_stored: bool) -> Written {
+        let Self { asked, node, intent, old_value } = self;
+        let (value, not_applied) = read_back(scene, &node, &asked.property_name, &intent, &old_value);
+        let is_lost_on_save = !is_stored && !alike(&value, &old_value) && &*asked.property_name != "name";
+        Written {
+            target_node: scene.path_of(&node),
+            property_name: asked.property_name.to_string(),
+            value,
+            old_value,
+            requested_value: asked.value,
+            applied: not_applied.is_none(),
+            not_applied,
+            shared_resource: intent.shared.map(|file| file.get_path().to_string()),
+            not_saved: is_lost_on_save
+                .then(|| "Scene files do not store this property, so it lasts until the scene is closed.".into()),
+        }
+    }
+}
+
+/// What `path` holds now, and how that falls short of the intent, if it does.
+pub(super) fn read_back(
+    scene: &Scene,
+    node: &Gd<Node>,
+    path: &str,
+    intent: &Intent,
+    old: &Value,
+) -> (Value, Option<NotApplied>) {
+    let held =
+        property::read(scene, &node.clone().upcast(), path).map_or(Value::Null, |reading| reading.json_or_note(scene));
+    if alike(&held, &intent.wanted.json_or_note(scene)) {
+        return (held, None);
+    }
+    let (outcome, detail) = match alike(&held, old) {
+        true => (Outcome::Unchanged, "The property still holds its old value."),
+        false => (Outcome::Replaced, "The engine stored another value than the one requested."),
+    };
+    (held, Some(NotApplied { outcome, detail: detail.into(), engine_constraint: intent.constraint.clone() }))
+}

@@ -1,0 +1,23 @@
+use didi_core::Result;
+use didi_tools::scene::{GetSelection, NodeSummary, Selection};
+
+use super::Scene;
+use crate::editor;
+
+const MAX_LISTED: usize = 256;
+
+pub async fn get(_: GetSelection) -> Result<Selection> {
+    let scene = Scene::edited()?;
+    let nodes =
+        editor::interface()?.get_selection().map(|selection| selection.get_selected_nodes()).unwrap_or_default();
+    let listed = nodes.iter_shared().filter(|node| scene.contains(node)).take(MAX_LISTED);
+    let selected: Vec<_> = listed
+        .map(|node| NodeSummary { node_path: scene.root.get_path_to(&node).to_string(), ..scene.summary(&node) })
+        .collect();
+    Ok(Selection {
+        truncated: selected.len() < nodes.len(),
+        selected_total: nodes.len(),
+        selected,
+        scene: scene.scene_file(),
+    })
+}

@@ -1,0 +1,161 @@
+//! Creating, opening and closing scenes.
+
+use std::time::Duration;
+
+use didi_core::{Error, Plan, Remedy, Result, Status};
+use didi_tools::scene::{CloseScene, Closed, CreateScene, Created, DirtyState, OpenScene, Opened};
+use godot::{
+    classes::{ResourceLoader, ResourceSaver, ResourceUid},
+    global::Error as EngineError,
+    prelude::*,
+};
+
+use super::Scene;
+use crate::{
+    bridge::frames,
+    classes::{self, Loose},
+    editor, files,
+    router::Planned,
+};
+
+const SCAN_PATIENCE: Duration = Duration::from_secs(10);
+
+pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
+    let path = op.scene_path.resolved_for_writing()?;
+    files::check_contained(&path)?;
+    let mut file_system = editor::file_system()?;
+    // A scan that is under way would forget the new file's uid.
+    if !frames::until(SCAN_PATIENCE, || !file_system.is_scanning()).await {
+        let remedy = Remedy::retry_after(Duration::from_secs(2));
+        return Err(
+            Error::new(Status::CONFLICT, "The editor is scanning the project.", remedy).coded("editor_scanning")
+        );
+    }
+    frames::settle().await;
+    let root = Loose::new(classes::create(&op.root_type, "root_type")?);
+    let existing = files::on_disk(&path).metadata().ok();
+    if existing.is_some() && !op.overwrite {
+        let error =
+            Error::new(Status::CONFLICT, format!("{path} already exists."), Remedy::retry_with("overwrite", true));
+        return Err(error.coded("already_exists"));
+    }
+    let tab = editor::open_scenes()?.into_iter().find(|(scene, _)| scene.file().as_ref() == Some(&path));
+    if tab.as_ref().is_some_and(|(_, state)| *state != DirtyState::Clean) {
+        let remedy =
+            Remedy::call_with("scene_open", "scene_path", &*path, "Then save it, or close it with discard_unsaved.");
+        return Err(Error::new(Status::CONFLICT, format!("{path} is open with unsaved changes."), remedy)
+            .coded("unsaved_changes"));
+    }
+
+    Ok(Planned::new(Plan::changing(&path, existing.map(|file| format!("{} bytes", file.len()))), async move {
+        let previous = Previous::now();
+        root.clone().set_name(if op.root_name.is_empty() { &op.root_type } else { &op.root_name });
+        write(&root, &path)?;
+        file_system.update_file(&path);
+        if tab.is_some() {
+            editor::interface()?.reload_scene_from_path(&path);
+            frames::next().await;
+        }
+        let opened = switch_to(&path, previous).await?;
+        let id = ResourceLoader::singleton().get_resource_uid(&path);
+        let uid =
+            (id != i64::from(ResourceUid::INVALID_ID)).then(|| ResourceUid::singleton().id_to_text(id).to_string());
+        Ok(Created { opened, uid_registered: uid.as_deref().and_then(files::path_of_uid) == Some(path), uid })
+    }))
+}
+
+fn write(root: &Gd<Node>, path: &str) -> Result<()> {
+    files::create_folder_of(path)?;
+    let mut packed = PackedScene::new_gd();
+    packed.pack(root);
+    match ResourceSaver::singleton().save_ex(&packed).path(path).done() {
+        EngineError::OK => Ok(()),
+        error => Err(files::not_writable(path, error.as_str())),
+    }
+}
+
+pub async fn open(op: OpenScene) -> Result<Planned<Opened>> {
+    let path = op.scene_path.resolved()?;
+    frames::settle().await;
+    let is_open = editor::interface()?.get_open_scenes().contains(&path);
+    if !is_open {
+        // The editor would report either of these in a dialog, which nobody may be there to close.
+        files::load_scene(&path, None)?;
+        if files::is_imported(&path) {
+            let remedy = Remedy::call_with(
+                "scene_instantiate_node",
+                "scene_path",
+                &*path,
+                "Instance it in a scene of your own.",
+            );
+            return Err(Error::new(
+                Status::UNPROCESSABLE,
+                format!("{path} is imported, so it cannot be edited."),
+                remedy,
+            ));
+        }
+    }
+    let previous = Previous::now();
+    Ok(Planned::new(Plan::changing("edited scene", &previous.file), async move { switch_to(&path, previous).await }))
+}
+
+/// The scene that was being edited, which may since have been freed.
+struct Previous {
+    root: Option<InstanceId>,
+    file: Option<String>,
+}
+
+impl Previous {
+    fn now() -> Self {
+        let scene = Scene::edited().ok();
+        Self { root: scene.as_ref().map(|scene| scene.root.instance_id()), file: scene.and_then(|scene| scene.file()) }
+    }
+}
+
+async fn switch_to(path: &str, previous: Previous) -> Result<Opened> {
+    editor::interface()?.open_scene_from_path(path);
+    // The editor finishes a switch in the next frame, and ignores another until then.
+    frames::next().await;
+    let scene = Scene::edited().ok().filter(|scene| scene.file().as_deref() == Some(path));
+    let scene = scene.ok_or_else(|| files::unloadable(format!("The editor did not open {path}.")))?;
+    let root = scene.summary(&scene.root);
+    Ok(Opened {
+        scene_path: path.into(),
+        root_path: root.node_path,
+        root_name: root.name,
+        root_type: root.class,
+        edited_scene_changed: previous.root != Some(scene.root.instance_id()),
+        previous_scene_file_path: previous.file,
+    })
+}
+
+pub async fn close(op: CloseScene) -> Result<Planned<Closed>> {
+    let scene = Scene::settled().await?;
+    let (scene_path, dirty_state) = (scene.file(), editor::dirty_state(&scene)?);
+    let discarded_unsaved = dirty_state != DirtyState::Clean || scene_path.is_none();
+    if discarded_unsaved && !op.discard_unsaved {
+        let message =
+            format!("{} has unsaved changes. Save it with editor_save_scene, or discard them.", scene.title());
+        let error = Error::new(Status::CONFLICT, message, Remedy::retry_with("discard_unsaved", true));
+        return Err(error
+            .coded(if scene_path.is_some() { "unsaved_changes" } else { "scene_never_saved" })
+            .with("dirty_state", dirty_state));
+    }
+
+    Ok(Planned::new(Plan::changing(scene.title(), dirty_state), async move {
+        let closing = scene.root.instance_id();
+        editor::interface()?.close_scene();
+        frames::next().await;
+        if editor::open_scenes()?.iter().any(|(scene, _)| scene.root.instance_id() == closing) {
+            return Err(editor::refused("The editor did not close the scene."));
+        }
+        let dirty_state_readable = dirty_state != DirtyState::Unchecked;
+        Ok(Closed {
+            scene_path,
+            dirty_state_readable,
+            dirty_state,
+            discarded_unsaved,
+            edited_scene_path: Previous::now().file,
+        })
+    }))
+}
