@@ -1,2 +1,130 @@
-//! x
-fn main() {}
+//! Times live calls through MCP, beside a bridge that polls once a frame, in one run.
+//!
+//! Both arms are the same server, addon and project. `docs/performance.md` has the method.
+
+#[allow(dead_code, unused_imports)]
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::{
+    fs,
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use serde_json::{Value, json};
+use support::{Mcp, Project, write};
+
+/// The editor's frame period when it has the focus, and when it does not.
+const PERIODS: [Duration; 2] = [Duration::from_micros(6900), Duration::from_millis(100)];
+const CALLS: usize = 100;
+const IDLE_TIME: Duration = Duration::from_secs(10);
+const STARTS: usize = 50;
+
+const MEASURES: [&str; 7] = [
+    "read, back to back (ms)",
+    "read, sporadic (ms)",
+    "write, back to back (ms)",
+    "write, sporadic (ms)",
+    "frames a second, idle",
+    "frames a second, under reads",
+    "editor CPU, idle (%)",
+];
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1000.0
+}
+
+/// The median time from writing a request to having parsed its response.
+fn latency(didi: &mut Mcp, tool: &str, arguments: impl Fn(usize) -> Value, pause: impl Fn(usize) -> Duration) -> f64 {
+    let time = |call| {
+        let params = json!({ "name": tool, "arguments": arguments(call) });
+        sleep(pause(call));
+        let started = Instant::now();
+        let response = didi.request("tools/call", params);
+        let taken = started.elapsed();
+        assert_eq!(response["result"]["isError"], false, "{response}");
+        milliseconds(taken)
+    };
+    median((0..CALLS).map(time).collect())
+}
+
+/// The processor time of all of a process's threads.
+fn cpu_time(pid: u32) -> Duration {
+    let of_thread = |thread: fs::DirEntry| {
+        fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse().ok()
+    };
+    fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten().filter_map(of_thread).map(Duration::from_nanos).sum()
+}
+
+fn frame_rate(didi: &mut Mcp, meanwhile: impl FnOnce(&mut Mcp)) -> f64 {
+    let (first, started) = (didi.get("Probe", "frames").as_f64().unwrap(), Instant::now());
+    meanwhile(didi);
+    (didi.get("Probe", "frames").as_f64().unwrap() - first) / started.elapsed().as_secs_f64()
+}
+
+/// Every measure, for each period.
+fn arm(project: &Project, polls: bool) -> [[f64; MEASURES.len()]; 2] {
+    let mut command = project.editor_command();
+    command.envs(polls.then_some(("DIDI_POLL_ONCE_A_FRAME", "1")));
+    let (editor, mut didi) = (project.start(command), project.serve(&[]));
+    didi.ok("editor_launch", json!({}));
+    didi.ok("scene_open", json!({ "scene_path": "res://meadow.tscn" }));
+    didi.add_probe();
+    // The editor has work of its own for a while after it starts.
+    sleep(IDLE_TIME);
+
+    PERIODS.map(|period| {
+        didi.set("Probe", "sleep_usec", json!(period.as_micros()));
+        let read = |_| json!({ "target_node": "Lantern", "property_name": "position" });
+        let write = |call| write("Lantern", "position", json!([call, 0]));
+        // Golden-ratio steps spread the calls evenly over the frame's phases.
+        let sporadic = |call| Duration::from_millis(20) + period.mul_f64((call as f64 * 0.618_033_988_75).fract());
+        let (cpu_before, idle_rate) = (cpu_time(editor.process.id()), frame_rate(&mut didi, |_| sleep(IDLE_TIME)));
+        let idle_cpu = (cpu_time(editor.process.id()) - cpu_before).div_duration_f64(IDLE_TIME) * 100.0;
+        let busy_rate = frame_rate(&mut didi, |didi| {
+            let started = Instant::now();
+            while started.elapsed() < IDLE_TIME / 2 {
+                didi.get("Lantern", "position");
+            }
+        });
+        [
+            latency(&mut didi, "scene_get_property", read, |_| Duration::ZERO),
+            latency(&mut didi, "scene_get_property", read, sporadic),
+            latency(&mut didi, "scene_set_property", write, |_| Duration::ZERO),
+            latency(&mut didi, "scene_set_property", write, sporadic),
+            idle_rate,
+            busy_rate,
+            idle_cpu,
+        ]
+    })
+}
+
+/// The time from spawning the server to its `initialize` response, and its peak memory by then in MB.
+fn start(project: &Project) -> (f64, f64) {
+    let (command, started) = (project.didi_command(&[]), Instant::now());
+    let didi = Mcp::start(command).initialized();
+    let taken = milliseconds(started.elapsed());
+    let status = fs::read_to_string(format!("/proc/{}/status", didi.server.id())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    (taken, peak.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0 / 1e6)
+}
+
+fn main() {
+    let project = Project::game();
+    let (times, peaks) = (0..STARTS).map(|_| start(&project)).unzip();
+    println!("Start to initialize: {:.1} ms, {:.1} MB\n", median(times), median(peaks));
+
+    let (polling, waiting) = (arm(&project, true), arm(&project, false));
+    println!("| Frame period | Measure | Once a frame | Didi | Ratio |\n| --- | --- | --: | --: | --: |");
+    for (at, period) in PERIODS.iter().enumerate() {
+        for ((measure, polling), waiting) in MEASURES.iter().zip(polling[at]).zip(waiting[at]) {
+            println!("| {period:?} | {measure} | {polling:.2} | {waiting:.2} | {:.2} |", polling / waiting);
+        }
+    }
+}

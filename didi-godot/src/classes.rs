@@ -3,6 +3,7 @@
 use std::{iter::successors, ops::Deref};
 
 use didi_core::{Error, Result};
+use didi_tools::value::Mismatch;
 use godot::{
     classes::{ClassDb, ProjectSettings, Script, class_db::ApiType},
     prelude::*,
@@ -36,6 +37,18 @@ pub fn scripts_of(object: &Gd<Object>) -> impl Iterator<Item = Gd<Script>> + use
 
 pub fn is_a(object: &Gd<Object>, class: &str) -> bool {
     object.is_class(class) || scripts_of(object).any(|script| script.get_global_name() == class)
+}
+
+/// The editor lets any script be set on any object. A game then refuses one with the wrong base.
+pub fn check_script(object: &Gd<Object>, property: &str, value: &Variant) -> Result<(), Mismatch> {
+    let script = value.try_to::<Gd<Script>>().ok().filter(|_| property == "script");
+    match script.map(|script| script.get_instance_base_type().to_string()) {
+        Some(base) if !base.is_empty() && !object.is_class(&base) => Err(Mismatch::new(format!(
+            "takes a script that a {} can run, and this one extends {base}",
+            object.get_class()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// Makes an instance of the class `name`, which must extend `T`. A refusal blames `field`.

@@ -120,6 +120,7 @@ impl Decoder<'_> {
             let held = previous.as_ref().map(|previous| previous.get(name)).filter(|held| !held.is_nil());
             let value = self.decode(json, &property.slot, &held.unwrap_or_else(|| object.get(name)));
             let value = value.map_err(|mismatch| mismatch.inside(name))?;
+            classes::check_script(&object, name, &value).map_err(|mismatch| mismatch.inside(name))?;
             object.set(name, &value);
             written.push((property, value));
         }

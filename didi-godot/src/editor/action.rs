@@ -1,5 +1,7 @@
 //! The one way in which the edited scene is changed: as an undo step.
 
+use std::collections::HashMap;
+
 use didi_core::{Error, Result};
 use godot::{classes::EditorUndoRedoManager, prelude::*};
 
@@ -48,11 +50,12 @@ pub struct Action {
     redo: Vec<Step>,
     /// A list for each change, to be run last change first.
     undo: Vec<Vec<Step>>,
+    watched: HashMap<InstanceId, Snapshot>,
 }
 
 impl Action {
     pub fn new(name: &str) -> Self {
-        Self { name: format!("Didi: {name}"), redo: Vec::new(), undo: Vec::new() }
+        Self { name: format!("Didi: {name}"), redo: Vec::new(), undo: Vec::new(), watched: HashMap::new() }
     }
 
     pub fn perform(&mut self, steps: Vec<Step>) {
@@ -64,18 +67,21 @@ impl Action {
         self.undo.push(steps);
     }
 
-    /// Sets properties, and says whether anything that a save stores has changed.
+    /// Has the undo also restore whatever stored properties of `object` change from here on.
+    pub fn watch(&mut self, object: &Gd<Object>) -> &Snapshot {
+        self.watched.entry(object.instance_id()).or_insert_with(|| Snapshot::take(object))
+    }
+
+    /// Sets properties, and says whether a save will store anything of that.
     pub fn assign(&mut self, assignments: &[Assignment]) -> bool {
         let mut is_stored = false;
         for assignment @ Assignment { object, property, .. } in assignments {
-            let (before, old) = (Snapshot::take(object), object.get(property));
+            // One that is not stored itself may set one that is, or be stored once it is set.
+            let before = (!self.watch(object).holds(property)).then(|| Snapshot::take(object));
+            self.undone_by(vec![Step::Set(object.clone(), property.clone(), object.get(property))]);
             self.perform(vec![assignment.into()]);
-            let (was_stored, changed) = (before.holds(property), before.changed());
-            // Some are stored only once they are set, such as metadata and theme overrides.
-            is_stored |= was_stored || !changed.is_empty() || Snapshot::take(object).holds(property);
-            let others = changed.into_iter().filter(|(other, _)| other != property);
-            let restore = [(property.clone(), old)].into_iter().chain(others);
-            self.undone_by(restore.map(|(property, value)| Step::Set(object.clone(), property, value)).collect());
+            is_stored |=
+                before.is_none_or(|before| before.changes().next().is_some() || Snapshot::take(object).holds(property));
         }
         is_stored
     }
@@ -104,8 +110,9 @@ impl Action {
                 Step::Keep(object) => history.add_do_reference(object),
             }
         }
-        for step in self.undo.iter().rev().flatten() {
-            match step {
+        let side_effects = self.watched.into_values().flat_map(Snapshot::changes).map(|restore| Step::from(&restore));
+        for step in self.undo.into_iter().rev().flatten().chain(side_effects) {
+            match &step {
                 Step::Call(object, method, arguments) => history.add_undo_method(object, *method, arguments),
                 Step::Set(object, property, value) => history.add_undo_property(object, property, value),
                 Step::Keep(object) => history.add_undo_reference(object),

@@ -1,6 +1,8 @@
 //! Undo and redo go through the editor's menu. Stepping a history directly would leave the editor
 //! wrong about which scenes are saved.
 
+use std::{cell::Cell, rc::Rc};
+
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::{
     editor::{History, Redo, Stepped, Undo},
@@ -39,17 +41,14 @@ struct Candidate {
 fn candidates(direction: &Direction) -> Result<Vec<Candidate>> {
     let manager = manager()?;
     let scene = Scene::edited().ok().map(|scene| (History::Scene, manager.get_object_history_id(&scene.root)));
-    let others = [
-        (History::Global, SpecialHistory::GLOBAL_HISTORY.ord()),
-        (History::Remote, SpecialHistory::REMOTE_HISTORY.ord()),
-    ];
+    let global = (History::Global, SpecialHistory::GLOBAL_HISTORY.ord());
     let candidate = |(history, id)| {
         let actions = manager.get_history_undo_redo(id)?;
         let (position, count) = (actions.get_current_action(), actions.get_history_count());
         let next = Some(position + direction.offset).filter(|next| (0..count).contains(next))?;
         Some(Candidate { history, action: actions.get_action_name(next).to_string(), actions, position })
     };
-    Ok(scene.into_iter().chain(others).filter_map(candidate).collect())
+    Ok(scene.into_iter().chain([global]).filter_map(candidate).collect())
 }
 
 async fn step(direction: Direction) -> Result<Planned<Stepped>> {
@@ -67,11 +66,15 @@ async fn step(direction: Direction) -> Result<Planned<Stepped>> {
     });
 
     Ok(Planned::new(plan, async move {
-        item.press();
+        if !steps_something(item)? {
+            return Err(refused(&format!("The editor did not {verb}. It will not while a mouse button is held.")));
+        }
+        // The history of edits to a running game cannot be asked about until it has been used.
         let stepped =
             candidates.into_iter().find(|candidate| candidate.actions.get_current_action() != candidate.position);
-        let Candidate { history, action, .. } = stepped
-            .ok_or_else(|| refused(&format!("The editor did not {verb}. It will not while a mouse button is held.")))?;
+        let (history, action) = stepped.map_or((History::Remote, "An edit to the running game".into()), |stepped| {
+            (stepped.history, stepped.action)
+        });
         frames::next().await;
         let scene_saved = Scene::edited()
             .ok()
@@ -80,4 +83,17 @@ async fn step(direction: Direction) -> Result<Planned<Stepped>> {
             .is_none_or(|state| state == DirtyState::Clean);
         Ok(Stepped { action, history, scene_saved, follow_up: (!scene_saved).then(save_step).into_iter().collect() })
     }))
+}
+
+/// Presses the menu item, and says whether any history moved.
+fn steps_something(item: MenuItem) -> Result<bool> {
+    let (mut manager, moved) = (manager()?, Rc::new(Cell::new(false)));
+    let witness = Callable::from_fn("didi_history_moved", {
+        let moved = Rc::clone(&moved);
+        move |_| moved.set(true)
+    });
+    manager.connect("version_changed", &witness);
+    item.press();
+    manager.disconnect("version_changed", &witness);
+    Ok(moved.get())
 }

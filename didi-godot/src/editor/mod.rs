@@ -6,7 +6,7 @@ mod rescue;
 mod save;
 mod widgets;
 
-use std::cell::Cell;
+use std::{cell::Cell, time::Duration};
 
 use didi_core::{Error, Remedy, Result, Status};
 use didi_tools::editor::{EditorState, GetState};
@@ -21,7 +21,9 @@ pub use self::{
     save::note_edited_file,
     widgets::{dirty_state, open_scenes},
 };
-use crate::{router::Router, scene::Scene};
+use crate::{bridge::frames, router::Router, scene::Scene};
+
+const SCAN_PATIENCE: Duration = Duration::from_secs(6);
 
 thread_local! {
     static HAS_STARTED: Cell<bool> = const { Cell::new(false) };
@@ -39,8 +41,27 @@ pub fn interface() -> Result<Gd<EditorInterface>> {
     Err(Error::new(Status::CONFLICT, "This session is a game, not an editor.", remedy).coded("session_kind_rejected"))
 }
 
-pub fn file_system() -> Result<Gd<EditorFileSystem>> {
+fn file_system() -> Result<Gd<EditorFileSystem>> {
     interface()?.get_resource_filesystem().ok_or_else(|| Error::internal("The editor has no file system."))
+}
+
+/// Waits a while for a scan of the project to end, and says whether it has.
+pub async fn scan_ended() -> bool {
+    frames::until(SCAN_PATIENCE, || file_system().is_ok_and(|files| !files.is_scanning())).await
+}
+
+/// Tells the editor of a file that was written, so that it lists it and knows its uid.
+pub async fn register_file(path: &str) -> Result<()> {
+    let mut files = file_system()?;
+    if files.get_filesystem_path(&GString::from(path).get_base_dir()).is_some() {
+        files.update_file(path);
+    } else {
+        // Only a scan finds a new folder.
+        files.scan();
+        scan_ended().await;
+        frames::next().await;
+    }
+    Ok(())
 }
 
 /// Whether the editor is still starting, or is running this frame from inside a save or an import.

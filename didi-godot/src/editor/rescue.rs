@@ -79,14 +79,16 @@ impl Rescue {
 
     /// What the person typed in a window that Didi opened.
     fn scripts(&mut self) -> Result<()> {
-        let editors =
-            interface()?.get_script_editor().map(|scripts| scripts.get_open_script_editors()).unwrap_or_default();
-        for (tab, editor) in editors.iter_shared().enumerate() {
+        let Some(script_editor) = interface()?.get_script_editor() else { return Ok(()) };
+        // In the order of the tabs, among which there may be other text files.
+        let scripts = script_editor.get_open_scripts();
+        let mut scripts = scripts.iter_shared();
+        for (tab, editor) in script_editor.get_open_script_editors().iter_shared().enumerate() {
+            let script = editor.is_class("ScriptTextEditor").then(|| scripts.next()).flatten();
             let text = editor.get_base_editor().and_then(|text| text.try_cast::<TextEdit>().ok());
             let Some(text) = text.filter(|text| text.get_version() != text.get_saved_version()) else { continue };
-            let path = editor.has_meta(SCRIPT_PATH).then(|| editor.get_meta(SCRIPT_PATH).to_string());
-            let path = path.filter(|path| path.starts_with("res://") && !path.contains("::"));
-            let copy = self.place_for(&path.unwrap_or_else(|| format!("res://untitled-{tab}.gd")))?;
+            let path = script.filter(|script| !script.is_built_in()).map(|script| script.get_path().to_string());
+            let copy = self.place_for(&path.unwrap_or_else(|| format!("res://untitled-{tab}.txt")))?;
             std::fs::write(files::on_disk(&copy), text.get_text().to_string())
                 .map_err(|error| files::not_writable(&copy, error))?;
         }
@@ -101,9 +103,6 @@ impl Rescue {
         Ok(path)
     }
 }
-
-/// Where a script's tab keeps the path of its file.
-const SCRIPT_PATH: &str = "_edit_res_path";
 
 fn check(outcome: EngineError, path: &str) -> Result<()> {
     if outcome == EngineError::OK { Ok(()) } else { Err(files::not_writable(path, outcome.as_str())) }

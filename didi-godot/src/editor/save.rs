@@ -7,7 +7,7 @@ use didi_tools::{
 };
 use godot::{classes::ResourceSaver, global::Error as EngineError, prelude::*};
 
-use super::{dirty_state, interface};
+use super::{dirty_state, interface, refused, register_file};
 use crate::{files, router::Planned, scene::Scene};
 
 thread_local! {
@@ -33,6 +33,7 @@ pub(super) fn take_edited_files() -> Vec<Gd<Resource>> {
 pub async fn save(op: SaveScene) -> Result<Planned<Saved>> {
     let scene = Scene::settled().await?;
     let path = destination(&scene, &op)?;
+    let is_new = scene.file().as_ref() != Some(&path);
 
     Ok(Planned::new(Plan::changing(&path, dirty_state(&scene)?), async move {
         // The editor would save these too, but would not say if it could not.
@@ -51,10 +52,13 @@ pub async fn save(op: SaveScene) -> Result<Planned<Saved>> {
         editor.save_scene_as_ex(&path).with_preview(false).done();
         let written = files::on_disk(&path).metadata().ok().filter(|_| scene.file().as_ref() == Some(&path));
         match (written, dirty_state(&scene)?) {
-            (Some(file), DirtyState::Clean) => Ok(Saved { saved: true, scene_path: path, bytes: file.len() }),
-            (Some(_), DirtyState::Unchecked) => {
-                Err(super::refused("This editor does not say whether the save worked."))
+            (Some(file), DirtyState::Clean) => {
+                if is_new {
+                    register_file(&path).await?;
+                }
+                Ok(Saved { saved: true, scene_path: path, bytes: file.len() })
             }
+            (Some(_), DirtyState::Unchecked) => Err(refused("This editor does not say whether the save worked.")),
             _ => Err(files::not_writable(&path, "the editor still has the scene as unsaved")),
         }
     }))

@@ -7,7 +7,7 @@ mod write;
 use didi_core::{Error, Remedy, Result, Status};
 use didi_tools::scene::Constraint;
 use godot::{
-    classes::ClassDb,
+    classes::{ClassDb, Script},
     obj::EngineBitfield,
     prelude::*,
     register::info::{PropertyHint, PropertyUsageFlags as Usage},
@@ -16,10 +16,9 @@ use godot::{
 pub use self::{
     path::{Reading, read},
     snapshot::Snapshot,
-    write::{Assignment, Intent, Planner},
+    write::{Assignment, Intent, Planner, needs_tree},
 };
 use crate::{
-    classes,
     codec::Slot,
     record::{field, text},
 };
@@ -45,7 +44,7 @@ impl Property {
             (field(record, "hint"), text(record, "hint_string"), text(record, "class_name"));
         let mut slot = Slot::declared(field(record, "type"), hint, &hint_string, &class_name);
         slot.nullable = usage.is_set(Usage::CHECKABLE);
-        slot.wide = usage.is_set(Usage::SCRIPT_VARIABLE) || slot.kind == VariantType::NIL;
+        slot.wide = slot.kind == VariantType::NIL;
         let kind = match PropertyHint::try_from_ord(hint) {
             Some(PropertyHint::RANGE) => Some("range"),
             Some(PropertyHint::ENUM) => Some("enum"),
@@ -89,6 +88,7 @@ impl Property {
             error.suggesting(name, Self::all(object).map(|property| property.name.to_string()))
         })?;
         property.slot = property.slot.belonging_to(&object.get_class(), &property.name);
+        property.slot.wide |= property.slot.kind == VariantType::FLOAT && property.declaring_script(object).is_some();
         Ok(property)
     }
 
@@ -112,9 +112,17 @@ impl Property {
         if is_enum { self.class_name.clone() } else { self.slot.type_name() }
     }
 
+    /// In the editor, a script's variables do not carry the usage flag that says what they are.
+    fn declaring_script(&self, object: &Gd<Object>) -> Option<Gd<Script>> {
+        let name = self.name.to_string();
+        object.get_script().filter(|script| {
+            script.get_script_property_list().iter_shared().any(|record| text(&record, "name") == name)
+        })
+    }
+
     /// Whether a new object like `object` would hold `value` here.
     pub fn is_default(&self, object: &Gd<Object>, value: &Variant) -> bool {
-        let default = match classes::scripts_of(object).next().filter(|_| self.usage.is_set(Usage::SCRIPT_VARIABLE)) {
+        let default = match self.declaring_script(object) {
             Some(script) => script.get_property_default_value(&self.name),
             None => ClassDb::singleton()
                 .class_get_property_default_value(&StringName::from(&object.get_class()), &self.name),

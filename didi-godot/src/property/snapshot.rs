@@ -1,6 +1,6 @@
 use godot::{obj::EngineBitfield, prelude::*, register::info::PropertyUsageFlags as Usage};
 
-use super::is_same;
+use super::{Assignment, is_same};
 
 /// The stored properties of an object at one moment.
 ///
@@ -28,8 +28,11 @@ impl Snapshot {
         self.values.iter().any(|(name, _)| name == property)
     }
 
-    /// The properties that no longer hold what they did, with their old values.
-    pub fn changed(self) -> Vec<(StringName, Variant)> {
-        self.values.into_iter().filter(|(name, old)| !is_same(&self.object.get(name), old)).collect()
+    /// The properties that no longer hold what they did, each as the write that would restore it.
+    pub fn changes(self) -> impl Iterator<Item = Assignment> {
+        self.values.into_iter().filter_map(move |(property, value)| {
+            let is_changed = !is_same(&self.object.get(&property), &value);
+            is_changed.then(|| Assignment { object: self.object.clone(), property, value })
+        })
     }
 }

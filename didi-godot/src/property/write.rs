@@ -12,6 +12,7 @@ use super::{
     path::{Place, invalid, member, steps},
 };
 use crate::{
+    classes,
     codec::{Decoder, Slot},
     files,
     scene::Scene,
@@ -66,12 +67,14 @@ impl<'a> Planner<'a> {
 
     fn assign(&mut self, object: Gd<Object>, property: Property, rest: &[&str], given: &Given) -> Result<Intent> {
         let key = (object.instance_id(), property.name.to_string());
-        let current = self.planned.get(&key).cloned().unwrap_or_else(|| object.get(&property.name));
+        let held = || if needs_tree(&object, &key.1) { Variant::nil() } else { object.get(&property.name) };
+        let current = self.planned.get(&key).cloned().unwrap_or_else(held);
         let Replacement { value, mut intent } = self.replace(current, &property.slot, rest, given)?;
         if rest.is_empty() {
             intent.constraint = property.constraint;
         }
         if let Some(value) = value {
+            classes::check_script(&object, &key.1, &value).map_err(|mismatch| mismatch.refusal(given.path, "value"))?;
             self.planned.insert(key, value.clone());
             intent.assignments.push(Assignment { object, property: property.name, value });
         }
@@ -161,6 +164,11 @@ impl<'a> Planner<'a> {
 struct Given<'a> {
     path: &'a str,
     json: &'a Value,
+}
+
+/// Whether this is a global position or the like, of a node that is not yet in a tree.
+pub fn needs_tree(object: &Gd<Object>, property: &str) -> bool {
+    property.starts_with("global_") && object.clone().try_cast::<Node>().is_ok_and(|node| !node.is_inside_tree())
 }
 
 fn check_settable(node: &Gd<Node>, property: &Property) -> Result<()> {

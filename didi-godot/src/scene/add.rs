@@ -21,7 +21,7 @@ use crate::{
     classes::{self, Loose},
     editor::{self, Action, Step},
     files,
-    property::{Assignment, Intent, Planner},
+    property::{Assignment, Intent, Planner, needs_tree},
     record::field,
     router::Planned,
 };
@@ -105,7 +105,7 @@ fn initialise(scene: &Scene, node: &Gd<Node>, properties: didi_core::Object) -> 
         let intent = Planner::new(scene, true).plan(node, &name, &requested);
         let intent = intent.map_err(|error: Error| error.blaming(&format!("properties.{name}")))?;
         let old = intent.old.json_or_note(scene);
-        if !name.starts_with("global_") {
+        if !needs_tree(&node.clone().upcast(), &name) {
             set(&intent.assignments);
         }
         Ok(Initial { name, requested, old, intent })

@@ -9,7 +9,7 @@ use godot::prelude::*;
 use super::{Scene, branch};
 use crate::{
     editor::{Action, Step},
-    property::{Assignment, Property, Snapshot},
+    property::{Assignment, Property},
     router::Planned,
 };
 
@@ -89,14 +89,11 @@ pub async fn reparent(op: ReparentNode) -> Result<Planned<Edit<Placed>>> {
             ];
             steps.into_iter().chain(owners.iter().map(Step::own)).collect::<Vec<_>>()
         };
-        let before = Snapshot::take(&node.clone().upcast());
         let mut action = Action::new(&format!("Reparent {name}"));
+        action.watch(&node.clone().upcast());
         action.perform(moving(&new_parent, op.keep_global_transform));
         let mut back = moving(&old_parent, false);
         back.push(Step::call(&old_parent, "move_child", vslice![node, index]));
-        back.extend(
-            before.changed().into_iter().map(|(property, value)| Step::Set(node.clone().upcast(), property, value)),
-        );
         action.undone_by(back);
         action.record(&scene)?;
         Ok(Edit::unsaved(Placed {

@@ -18,14 +18,11 @@ use crate::{
     router::Planned,
 };
 
-const SCAN_PATIENCE: Duration = Duration::from_secs(10);
-
 pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
     let path = op.scene_path.resolved_for_writing()?;
     files::check_contained(&path)?;
-    let mut file_system = editor::file_system()?;
     // A scan that is under way would forget the new file's uid.
-    if !frames::until(SCAN_PATIENCE, || !file_system.is_scanning()).await {
+    if !editor::scan_ended().await {
         let remedy = Remedy::retry_after(Duration::from_secs(2));
         return Err(
             Error::new(Status::CONFLICT, "The editor is scanning the project.", remedy).coded("editor_scanning")
@@ -51,7 +48,7 @@ pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
         let previous = Previous::now();
         root.clone().set_name(if op.root_name.is_empty() { &op.root_type } else { &op.root_name });
         write(&root, &path)?;
-        file_system.update_file(&path);
+        editor::register_file(&path).await?;
         if tab.is_some() {
             editor::interface()?.reload_scene_from_path(&path);
             frames::next().await;

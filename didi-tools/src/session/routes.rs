@@ -47,6 +47,8 @@ pub(super) struct Routes {
     choice: Choice,
     open: HashMap<String, Arc<Route>>,
     connections: u64,
+    /// The sessions that were running when one was attached by id, none of which can replace it.
+    passed_over: Vec<String>,
 }
 
 impl Routes {
@@ -96,7 +98,7 @@ impl Sessions {
         }
         let (descriptor, remember): (_, fn(Identity) -> Choice) = match &routes.choice {
             Choice::Detached => return Err(refusals::detached()),
-            Choice::Attached(identity) => (self.same_or_successor(identity)?, Choice::Attached),
+            Choice::Attached(identity) => (self.same_or_successor(identity, &routes.passed_over)?, Choice::Attached),
             Choice::Any | Choice::Found(_) => (self.only_candidate(kept)?, Choice::Found),
         };
         let route = routes.connect(descriptor).await?;
@@ -110,6 +112,8 @@ impl Sessions {
         let mut routes = self.routes.lock().await;
         let route = routes.connect(descriptor).await?;
         routes.choice = Choice::Attached(route.identity().clone());
+        routes.passed_over =
+            self.folders.scan().sessions.into_iter().map(|session| session.identity.session_id).collect();
         Ok(route)
     }
 
@@ -175,17 +179,14 @@ impl Sessions {
         }
     }
 
-    fn same_or_successor(&self, attached: &Identity) -> Result<Descriptor> {
+    fn same_or_successor(&self, attached: &Identity, passed_over: &[String]) -> Result<Descriptor> {
         let mut sessions = self.folders.scan().sessions;
         if let Some(at) = sessions.iter().position(|session| session.identity.session_id == attached.session_id) {
             return Ok(sessions.remove(at));
         }
-        // An editor that was open beside the attached one was passed over on purpose.
         sessions.retain(|Descriptor { identity, .. }| {
-            let is_same_sort = identity.kind == attached.kind && identity.project_path == attached.project_path;
-            is_same_sort
-                && identity.kind == EDITOR
-                && (identity.pid == attached.pid || identity.started_at_ms >= attached.started_at_ms)
+            let are_editors = identity.kind == EDITOR && attached.kind == EDITOR;
+            are_editors && identity.project_path == attached.project_path && !passed_over.contains(&identity.session_id)
         });
         sessions.pop().filter(|_| sessions.is_empty()).ok_or_else(|| refusals::session_ended(attached))
     }

@@ -169,6 +169,8 @@ impl Tool for GetSession {
         let route = sessions.route(cx.named_session()).await?;
         if let Err(error) = Link::connect(&route.descriptor).await {
             sessions.forget(&route).await;
+            // If the session has just ended, that is the more useful thing to say.
+            sessions.route(cx.named_session()).await?;
             return Err(refusals::cannot_connect(route.identity(), &error));
         }
         Ok(Attached::new(sessions, &route))

@@ -1,0 +1,7 @@
+//! `didi-core` on its own, through its public API.
+
+mod confirmation;
+mod fixture;
+mod mcp;
+mod pipeline;
+mod schemas;

@@ -1,0 +1,163 @@
+use std::{
+    io::{BufRead, BufReader, Write},
+    process::{Child, Command, Stdio},
+    sync::mpsc,
+};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{PATIENCE, Project};
+
+/// A running `didi`, spoken to over its standard input and output.
+pub struct Mcp {
+    pub server: Child,
+    lines: mpsc::Receiver<String>,
+    last_id: u64,
+}
+
+impl Project {
+    pub fn serve(&self, flags: &[&str]) -> Mcp {
+        Mcp::start(self.didi_command(flags)).initialized()
+    }
+}
+
+/// Parses without a limit on nesting.
+pub fn parse(text: &str) -> Value {
+    let mut json = serde_json::Deserializer::from_str(text);
+    json.disable_recursion_limit();
+    Value::deserialize(&mut json).unwrap_or_else(|error| panic!("{error} in {text:.500}"))
+}
+
+impl Mcp {
+    pub fn start(mut command: Command) -> Self {
+        let mut server =
+            command.env("DIDI_LOG_LEVEL", "ERROR").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (output, (sender, lines)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
+        std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Self { server, lines, last_id: 0 }
+    }
+
+    pub fn initialized(mut self) -> Self {
+        let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "tests", "version": "0" } });
+        assert_eq!(self.request("initialize", hello)["result"]["serverInfo"]["name"], "didi");
+        self
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        self.server.stdin.as_mut().unwrap().write_all(bytes).unwrap();
+    }
+
+    pub fn send(&mut self, method: &str, params: Value) -> u64 {
+        self.last_id += 1;
+        let request = json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params });
+        self.send_bytes(format!("{request}\n").as_bytes());
+        self.last_id
+    }
+
+    #[track_caller]
+    pub fn receive(&mut self) -> Value {
+        parse(&self.lines.recv_timeout(PATIENCE).expect("didi did not answer"))
+    }
+
+    #[track_caller]
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let (id, response) = (self.send(method, params), self.receive());
+        assert_eq!(response["id"], id, "{response}");
+        response
+    }
+
+    pub fn begin(&mut self, tool: &str, arguments: Value) -> u64 {
+        self.send("tools/call", json!({ "name": tool, "arguments": arguments }))
+    }
+
+    /// The next answer, or the error of a call that failed.
+    #[track_caller]
+    pub fn outcome(&mut self) -> Result<Value, Value> {
+        let response = self.receive();
+        let result = &response["result"];
+        let mut payload = parse(result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{response}")));
+        if result["isError"] == true {
+            assert!(result.get("structuredContent").is_none());
+            let remedies = ["field", "retry_with", "next_call", "retry_after_ms", "restart_with", "no_remedy"];
+            assert!(remedies.iter().any(|key| payload["error"]["data"].get(key).is_some()), "no remedy: {payload:#}");
+            return Err(payload["error"].take());
+        }
+        assert_eq!(result["structuredContent"], payload);
+        Ok(payload)
+    }
+
+    #[track_caller]
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<Value, Value> {
+        self.begin(tool, arguments);
+        self.outcome()
+    }
+
+    /// A call that must succeed without the engine logging anything.
+    #[track_caller]
+    pub fn ok(&mut self, tool: &str, arguments: Value) -> Value {
+        match self.call(tool, arguments.clone()) {
+            Ok(answer) if answer.get("engine_diagnostics").is_none() => answer,
+            Ok(answer) | Err(answer) => panic!("{tool} {arguments}: {answer:#}"),
+        }
+    }
+
+    /// A call that must fail with this code. Returns the error's data, with its message and status.
+    #[track_caller]
+    pub fn refused(&mut self, tool: &str, arguments: Value, code: &str) -> Value {
+        match self.call(tool, arguments.clone()) {
+            Err(mut error) if error["data"]["code"] == code => {
+                (error["data"]["message"], error["data"]["status"]) = (error["message"].take(), error["code"].take());
+                error["data"].take()
+            }
+            Ok(other) | Err(other) => panic!("{tool} {arguments} should be {code}: {other:#}"),
+        }
+    }
+
+    #[track_caller]
+    pub fn add(&mut self, parent: &str, class: &str, name: &str, properties: Value) -> Value {
+        self.ok(
+            "scene_instantiate_node",
+            json!({ "parent_path": parent, "node_type": class, "name": name, "properties": properties }),
+        )
+    }
+
+    #[track_caller]
+    pub fn get(&mut self, node: &str, property: &str) -> Value {
+        self.ok("scene_get_property", json!({ "target_node": node, "property_name": property }))["value"].take()
+    }
+
+    #[track_caller]
+    pub fn set(&mut self, node: &str, property: &str, value: Value) -> Value {
+        self.ok("scene_set_property", write(node, property, value))
+    }
+
+    /// Adds a node named `Probe`, whose properties reach into the editor.
+    pub fn add_probe(&mut self) {
+        self.add(".", "Node", "Probe", json!({ "script": "res://fixtures/probe.gd" }));
+    }
+
+    /// Evaluates a GDScript expression in the editor, as the person's hands would act.
+    #[track_caller]
+    pub fn run(&mut self, expression: &str) -> Value {
+        self.set("Probe", "run", expression.into());
+        self.get("Probe", "result")
+    }
+
+    /// Closes the server's input and waits for it to end.
+    pub fn finish(&mut self) {
+        drop(self.server.stdin.take());
+        assert!(self.server.wait().unwrap().success());
+    }
+}
+
+impl Drop for Mcp {
+    fn drop(&mut self) {
+        drop(self.server.stdin.take());
+        self.server.wait().ok();
+    }
+}
+
+pub fn write(node: &str, property: &str, value: Value) -> Value {
+    json!({ "target_node": node, "property_name": property, "value": value })
+}

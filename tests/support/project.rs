@@ -1,0 +1,94 @@
+use std::{
+    env,
+    ffi::OsStr,
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const DIDI: &str = env!("CARGO_BIN_EXE_didi");
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// A project, with a session folder and editor settings that nothing else uses.
+pub struct Project {
+    home: TempDir,
+    pub root: PathBuf,
+}
+
+impl Project {
+    pub fn empty() -> Self {
+        let home = tempfile::Builder::new().prefix("didi-test-").tempdir().unwrap();
+        let project = Self { root: home.path().canonicalize().unwrap().join("my gäme"), home };
+        project.write("project.godot", "config_version=5\n");
+        project
+    }
+
+    /// The example game and the fixtures, with the addon installed.
+    pub fn game() -> Self {
+        let project = Self::empty();
+        for (source, folder) in [("examples/game", ""), ("tests/fixtures", "fixtures/")] {
+            for file in fs::read_dir(repository().join(source)).unwrap().flatten().filter(|file| file.path().is_file())
+            {
+                project.write(&format!("{folder}{}", file.file_name().display()), fs::read(file.path()).unwrap());
+            }
+        }
+        let setup = project.didi(&["setup"]);
+        assert!(setup.status.success(), "{setup:?}");
+        project
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path.trim_start_matches("res://"))).unwrap()
+    }
+
+    /// A path beside the project, in no project.
+    pub fn outside(&self, name: &str) -> PathBuf {
+        self.home.path().join(name)
+    }
+
+    /// The descriptors of the sessions that have announced themselves, tokens included.
+    pub fn descriptors(&self) -> Vec<Value> {
+        let files = fs::read_dir(self.outside("sessions")).into_iter().flatten().flatten().map(|file| file.path());
+        let files = files.filter(|file| file.extension().is_some_and(|extension| extension == "json"));
+        files.filter_map(|file| serde_json::from_slice(&fs::read(file).ok()?).ok()).collect()
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("DIDI_")) {
+            command.env_remove(name);
+        }
+        for name in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"] {
+            command.env(name, self.outside(name));
+        }
+        command.env("DIDI_SESSION_DIR", self.outside("sessions")).current_dir(self.home.path()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn didi_command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(DIDI);
+        command.args(arguments).arg("--project").arg(&self.root);
+        command
+    }
+
+    pub fn didi(&self, arguments: &[&str]) -> Output {
+        self.didi_command(arguments).output().unwrap()
+    }
+}
+
+pub fn text(printed: &[u8]) -> String {
+    String::from_utf8_lossy(printed).into_owned()
+}
