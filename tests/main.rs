@@ -5,6 +5,7 @@ mod example;
 mod hierarchy;
 mod launch;
 mod link;
+mod lost_work;
 mod nodes;
 mod properties;
 mod protocol;

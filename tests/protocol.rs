@@ -79,3 +79,15 @@ fn lines_may_come_as_windows_writes_them() {
         assert_eq!(didi.receive(), json!({ "jsonrpc": "2.0", "id": id, "result": { "resultType": "complete" } }));
     }
 }
+
+#[test]
+fn the_input_may_be_a_file() {
+    let project = Project::empty();
+    project.write("calls.jsonl", r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#);
+    let run = project
+        .didi_command(&[])
+        .stdin(std::fs::File::open(project.root.join("calls.jsonl")).unwrap())
+        .output()
+        .unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&run.stdout).unwrap()["id"], 1);
+}

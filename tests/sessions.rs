@@ -138,8 +138,9 @@ fn piped_calls_run_in_order_and_finish_after_the_input_ends() {
         didi.begin("scene_get_property", json!({ "target_node": ".", "property_name": "process_priority" }));
     }
     didi.begin("editor_save_scene", json!({}));
-    didi.finish();
+    didi.end_input();
     let mut responses: Vec<_> = (0..100).map(|_| didi.receive()).collect();
+    didi.finish();
     responses.sort_by_key(|response| response["id"].as_u64());
     let values: Vec<_> =
         responses.iter().map(|response| response["result"]["structuredContent"]["value"].as_u64().unwrap()).collect();
@@ -235,6 +236,7 @@ fn a_server_outlives_its_editor_and_finds_the_next() {
 
     let editor = project.open_editor();
     project.serve(&[]).ok("editor_launch", json!({}));
+    didi.refused("editor_save_scene", json!({}), "editor_restarted");
     for didi in [&mut didi, &mut pinned] {
         assert_eq!(
             didi.ok("scene_open", json!({ "scene_path": "res://meadow.tscn" }))["session"]["pid"],
@@ -296,4 +298,23 @@ fn an_addon_of_another_build_is_named_and_found_whatever_the_environment() {
         answer["bridge_build_matches"] == false && note.contains("0.0.1+old") && note.contains("didi setup"),
         "{answer:#}"
     );
+}
+
+#[test]
+fn calls_share_frames_even_after_a_new_frame_period_or_a_slow_frame() {
+    let mut stage = Stage::new("Node");
+    stage.add_probe();
+    let usual = stage.set("Probe", "sleep_usec", json!(1_000_000))["old_value"].take();
+    let frames_used = [0, 3500].map(|stall_ms| {
+        stage.set("Probe", "stall_ms", json!(stall_ms));
+        let first = stage.get("Probe", "frames").as_u64().unwrap();
+        eventually("two more frames", || (stage.get("Probe", "frames").as_u64().unwrap() > first + 1).then_some(()));
+        let frames = [(); 10].map(|()| {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            stage.get("Probe", "frames").as_u64().unwrap()
+        });
+        frames[9] - frames[0]
+    });
+    stage.set("Probe", "sleep_usec", usual);
+    assert!(frames_used.iter().all(|frames| *frames < 5), "{frames_used:?}");
 }

@@ -122,14 +122,13 @@ fn a_value_keeps_its_type_where_none_is_declared() {
     );
 
     for unsaveable in [
-        json!({ "type": "Node", "path": "/root/Main" }),
         json!({ "type": "Callable", "node": "/root/Main", "name": "hide" }),
         json!({ "type": "Signal", "node": "/root/Main", "name": "ready" }),
         json!({ "type": "Callable", "name": "" }),
         json!({ "type": "RID", "value": 0 }),
         json!(null),
     ] {
-        stage.set(".", "anything", unsaveable.clone());
+        assert_eq!(stage.set(".", "anything", unsaveable.clone())["not_saved"].is_string(), !unsaveable.is_null());
         assert_eq!(stage.get(".", "anything"), unsaveable);
     }
 }

@@ -8,6 +8,8 @@ use godot::{
     prelude::*,
 };
 
+use crate::editor;
+
 pub fn on_disk(path: &str) -> PathBuf {
     ProjectSettings::singleton().globalize_path(path).to_string().into()
 }
@@ -92,7 +94,7 @@ pub fn unloadable(message: String) -> Error {
 fn check_dependencies(chain: &mut Vec<String>, user: Option<&str>, seen: &mut HashSet<String>) -> Result<()> {
     let Some(path) = chain.last().cloned() else { return Ok(()) };
     if Some(path.as_str()) == user {
-        let message = format!("The open scene would contain itself: {}.", chain.join(" needs "));
+        let message = format!("{path} would contain itself: {}.", chain.join(" needs "));
         return Err(Error::new(Status::CONFLICT, message, Remedy::field("scene_path"))
             .coded("cyclic_instance")
             .with("chain", chain));
@@ -101,12 +103,7 @@ fn check_dependencies(chain: &mut Vec<String>, user: Option<&str>, seen: &mut Ha
     if !has_dependencies || !seen.insert(path.clone()) {
         return Ok(());
     }
-    for dependency in ResourceLoader::singleton().get_dependencies(&path).as_slice() {
-        // A bare path, or `uid::type::path`.
-        let dependency = dependency.to_string();
-        let needed = path_of_uid(holding(&dependency))
-            .or_else(|| dependency.rsplit("::").next().map(str::to_owned))
-            .unwrap_or_default();
+    for needed in dependencies(&path) {
         if !ResourceLoader::singleton().exists(&needed) {
             return Err(unloadable(format!("{path} needs {needed}, which is missing or has not been imported."))
                 .with("missing", [needed]));
@@ -116,6 +113,20 @@ fn check_dependencies(chain: &mut Vec<String>, user: Option<&str>, seen: &mut Ha
         chain.pop();
     }
     Ok(())
+}
+
+/// What the file needs, and what its tab will need once it is saved.
+fn dependencies(path: &str) -> Vec<String> {
+    let listed = ResourceLoader::singleton().get_dependencies(path);
+    let listed = listed.as_slice().iter().filter_map(|dependency| {
+        // A bare path, or `uid::type::path`.
+        let dependency = dependency.to_string();
+        path_of_uid(holding(&dependency)).or_else(|| dependency.rsplit("::").next().map(str::to_owned))
+    });
+    let tabs = editor::open_scenes().unwrap_or_default().into_iter().map(|(scene, _)| scene);
+    listed
+        .chain(tabs.filter(|scene| scene.file().as_deref() == Some(path)).flat_map(|scene| scene.instanced_files()))
+        .collect()
 }
 
 pub fn create_folder_of(path: &str) -> Result<()> {

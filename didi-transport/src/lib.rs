@@ -17,6 +17,11 @@
 mod lines;
 #[cfg(feature = "link")]
 pub mod link;
+#[cfg(feature = "stdio")]
+mod stdio;
 
 #[cfg(feature = "stdio")]
-pub use lines::{MAX_LINE_BYTES, lines, stdio};
+pub use self::{
+    lines::{MAX_LINE_BYTES, lines},
+    stdio::stdio,
+};

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use didi_core::{Connection, Incoming, Transport};
+use didi_core::{Connection, Incoming};
 use futures::{sink, stream};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 
@@ -10,11 +10,6 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 pub const MAX_LINE_BYTES: usize = 32 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-/// Serves the one client on standard input and output. Nothing else may print to standard output.
-pub fn stdio() -> impl Transport {
-    Some(lines(tokio::io::stdin(), tokio::io::stdout()))
-}
 
 /// A connection that carries one message a line over any pair of byte streams.
 pub fn lines(

@@ -1,7 +1,7 @@
 use std::{
     io::{BufRead, BufReader, Write},
+    os::{fd::OwnedFd, unix::net::UnixStream},
     process::{Child, Command, Stdio},
-    sync::mpsc,
 };
 
 use serde::Deserialize;
@@ -12,7 +12,8 @@ use super::{PATIENCE, Project};
 /// A running `didi`, spoken to over its standard input and output.
 pub struct Mcp {
     pub server: Child,
-    lines: mpsc::Receiver<String>,
+    /// A socket, as Node.js gives its children, and unlike a pipe it can time out.
+    output: BufReader<UnixStream>,
     last_id: u64,
 }
 
@@ -31,11 +32,11 @@ pub fn parse(text: &str) -> Value {
 
 impl Mcp {
     pub fn start(mut command: Command) -> Self {
-        let mut server =
-            command.env("DIDI_LOG_LEVEL", "ERROR").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (output, (sender, lines)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
-        std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Self { server, lines, last_id: 0 }
+        let (output, theirs) = UnixStream::pair().unwrap();
+        output.set_read_timeout(Some(PATIENCE)).unwrap();
+        let server =
+            command.env("DIDI_LOG_LEVEL", "ERROR").stdin(Stdio::piped()).stdout(OwnedFd::from(theirs)).spawn().unwrap();
+        Self { server, output: BufReader::new(output), last_id: 0 }
     }
 
     pub fn initialized(mut self) -> Self {
@@ -57,7 +58,9 @@ impl Mcp {
 
     #[track_caller]
     pub fn receive(&mut self) -> Value {
-        parse(&self.lines.recv_timeout(PATIENCE).expect("didi did not answer"))
+        let mut line = String::new();
+        self.output.read_line(&mut line).expect("didi did not answer");
+        parse(&line)
     }
 
     #[track_caller]
@@ -144,16 +147,21 @@ impl Mcp {
         self.get("Probe", "result")
     }
 
+    pub fn end_input(&mut self) {
+        drop(self.server.stdin.take());
+    }
+
     /// Closes the server's input and waits for it to end.
     pub fn finish(&mut self) {
-        drop(self.server.stdin.take());
+        self.end_input();
         assert!(self.server.wait().unwrap().success());
     }
 }
 
 impl Drop for Mcp {
     fn drop(&mut self) {
-        drop(self.server.stdin.take());
+        self.end_input();
+        self.output.get_ref().shutdown(std::net::Shutdown::Both).ok();
         self.server.wait().ok();
     }
 }

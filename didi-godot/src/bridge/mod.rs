@@ -12,7 +12,7 @@ use std::cell::RefCell;
 use godot::global::godot_error;
 
 use self::{announce::Role, owner::Owner, service::Service};
-use crate::editor;
+use crate::{editor, property};
 
 thread_local! {
     static BRIDGE: RefCell<Option<Bridge>> = const { RefCell::new(None) };
@@ -26,7 +26,7 @@ pub fn on_frame() {
         let Ok(mut bridge) = bridge.try_borrow_mut() else { return };
         let Bridge { role, link, owner } = bridge.get_or_insert_with(Bridge::new);
         link.follow(*role);
-        if *role == Role::Editor && editor::is_busy() {
+        if *role == Role::Editor && (editor::is_busy() || editor::tab_watch::observe().is_err()) {
             return;
         }
         if let Link::On(service) = link {
@@ -39,12 +39,14 @@ pub fn on_frame() {
             editor::quit_unattended();
         }
     });
+    pacer::catch_up();
 }
 
 /// Stops listening and lets go of every engine object. Call it before the main loop is torn down.
 pub fn shut_down() {
     BRIDGE.take();
     editor::forget();
+    property::forget();
 }
 
 struct Bridge {

@@ -19,7 +19,8 @@ use godot::{
 static POLL_ONLY: LazyLock<bool> = LazyLock::new(|| std::env::var_os("DIDI_POLL_ONCE_A_FRAME").is_some());
 
 thread_local! {
-    static TARGET: Cell<Option<Instant>> = const { Cell::new(None) };
+    /// The last frame's target, and the period that it was based on.
+    static LAST: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
 }
 
 /// When this frame's period ends. `None` where the engine would not sleep, or a game is running.
@@ -29,13 +30,19 @@ pub fn end_of_period() -> Option<Instant> {
     let os = Os::singleton();
     let sleeps = Engine::singleton().is_editor_hint() && os.is_in_low_processor_usage_mode() && !*POLL_ONLY;
     let period = Duration::from_micros(os.get_low_processor_usage_mode_sleep_usec().try_into().unwrap_or(0));
-    let target = sleeps.then(|| advance(TARGET.get(), period, Instant::now()));
-    TARGET.set(target);
+    // The engine may have used a new period a frame before it is seen here. Starting afresh puts
+    // this target after the engine's, which costs nothing; one before it would never catch up.
+    let previous = LAST.get().filter(|(_, last_period)| *last_period == period).map(|(target, _)| target);
+    let now = Instant::now();
+    // A handler that needs a frame leaves before the target, which must not then run away.
+    let target = sleeps.then(|| previous.map_or(now, |previous| previous.min(now)) + period);
+    LAST.set(target.map(|target| (target, period)));
     target
 }
 
-/// After a slow frame the engine catches up by at most one period.
-fn advance(previous: Option<Instant>, period: Duration, now: Instant) -> Instant {
-    let target = previous.unwrap_or(now) + period;
-    target.clamp(now.checked_sub(period).unwrap_or(now), now + period)
+/// Call it as the frame callback returns. After a slow frame the engine moves its target up to
+/// one period behind the present. Stopping at half a period keeps this one from falling before it.
+pub fn catch_up() {
+    let now = Instant::now();
+    LAST.set(LAST.get().map(|(target, period)| (target.max(now.checked_sub(period / 2).unwrap_or(now)), period)));
 }

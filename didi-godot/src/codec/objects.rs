@@ -59,7 +59,7 @@ impl Encoder<'_> {
 impl Decoder<'_> {
     pub(super) fn object(self, json: &Value, slot: &Slot, current: &Variant) -> Coded<Variant> {
         let is_reference = json["type"] == "ExtResource" || json["type"] == "Node";
-        let object = match (json.as_str().or(json["path"].as_str().filter(|_| is_reference)), json) {
+        let object: Gd<Object> = match (json.as_str().or(json["path"].as_str().filter(|_| is_reference)), json) {
             (Some(path), _) if path.contains("://") => self.resource_file(path)?.upcast(),
             (Some(path), _) if !path.is_empty() => {
                 self.scene.find(path, "value").map_err(|error| not_a_node(path, slot, error))?.upcast()
@@ -78,6 +78,11 @@ impl Decoder<'_> {
                 ));
             }
         };
+        if slot.kind == VariantType::NIL && object.is_class("Node") && *current != object.to_variant() {
+            return Err(Mismatch::new(
+                "is not declared as a node, so a save would store a copy of one. Store a NodePath",
+            ));
+        }
         slot.admit(&object)?;
         Ok(object.to_variant())
     }

@@ -88,12 +88,14 @@ impl Action {
 
     /// Puts a new node into the scene. `owners` pairs nodes of its branch with their owners.
     pub fn attach(&mut self, node: &Gd<Node>, parent: &Gd<Node>, index: i32, owners: &[(Gd<Node>, Gd<Node>)]) {
+        self.watch(&parent.clone().upcast());
         self.perform(entering(node, parent, index, owners));
         self.undone_by(vec![Step::call(parent, "remove_child", vslice![*node])]);
     }
 
     /// Takes a node out of the scene, keeping it for an undo.
     pub fn detach(&mut self, node: &Gd<Node>, parent: &Gd<Node>, owners: &[(Gd<Node>, Gd<Node>)]) {
+        self.watch(&parent.clone().upcast());
         self.undone_by(entering(node, parent, node.get_index(), owners));
         self.perform(vec![Step::call(parent, "remove_child", vslice![*node])]);
     }

@@ -13,7 +13,7 @@ use godot::{
     prelude::*,
 };
 
-use super::{action::manager, dirty_state, refused, widgets::MenuItem};
+use super::{action::manager, connect, dirty_state, refused, widgets::MenuItem};
 use crate::{bridge::frames, router::Planned, scene::Scene};
 
 struct Direction {
@@ -92,7 +92,7 @@ fn steps_something(item: MenuItem) -> Result<bool> {
         let moved = Rc::clone(&moved);
         move |_| moved.set(true)
     });
-    manager.connect("version_changed", &witness);
+    connect(&manager.clone().upcast(), "version_changed", &witness);
     item.press();
     manager.disconnect("version_changed", &witness);
     Ok(moved.get())

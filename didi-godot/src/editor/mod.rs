@@ -3,7 +3,9 @@
 mod action;
 mod history;
 mod rescue;
+pub mod resource_files;
 mod save;
+pub mod tab_watch;
 mod widgets;
 
 use std::{cell::Cell, time::Duration};
@@ -18,7 +20,6 @@ use godot::{
 pub use self::{
     action::{Action, Step},
     rescue::quit_unattended,
-    save::note_edited_file,
     widgets::{dirty_state, open_scenes},
 };
 use crate::{bridge::frames, router::Router, scene::Scene};
@@ -72,7 +73,14 @@ pub fn is_busy() -> bool {
 
 /// Lets go of every engine object that is kept between calls.
 pub fn forget() {
-    save::take_edited_files();
+    resource_files::forget();
+    tab_watch::forget();
+}
+
+/// Connects a listener that the caller will disconnect. The bindings' own `connect` would keep a
+/// record of it, and log a warning about that when the editor ends.
+fn connect(object: &Gd<Object>, signal: &str, listener: &Callable) {
+    object.clone().call("connect", vslice![signal, *listener]);
 }
 
 /// The editor was asked, and did not do it.

@@ -17,7 +17,7 @@ use godot::{
     prelude::*,
 };
 
-use super::{interface, open_scenes, save::edited_files};
+use super::{interface, open_scenes, resource_files};
 use crate::{bridge::frames, files, router::Planned};
 
 pub async fn quit(_: Quit) -> Result<Planned<Quitting>> {
@@ -37,7 +37,7 @@ fn rescue_and_quit() -> Result<Vec<String>> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let mut rescue = Rescue { folder: format!("{UNSAVED_FOLDER}/{}", now.as_millis()), copies: Vec::new() };
     rescue.scenes()?;
-    for file in edited_files() {
+    for file in resource_files::unsaved() {
         rescue.resource(&file, &file.get_path().to_string())?;
     }
     rescue.scripts()?;

@@ -1,34 +1,11 @@
-use std::cell::RefCell;
-
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::{
     editor::{SaveScene, Saved},
     scene::DirtyState,
 };
-use godot::{classes::ResourceSaver, global::Error as EngineError, prelude::*};
 
-use super::{dirty_state, interface, refused, register_file};
+use super::{dirty_state, interface, refused, register_file, resource_files, tab_watch};
 use crate::{files, router::Planned, scene::Scene};
-
-thread_local! {
-    /// The resource files that were changed through a scene, and not saved since.
-    static EDITED_FILES: RefCell<Vec<Gd<Resource>>> = const { RefCell::new(Vec::new()) };
-}
-
-pub fn note_edited_file(file: Gd<Resource>) {
-    EDITED_FILES.with_borrow_mut(|files| {
-        files.retain(|known| *known != file);
-        files.push(file);
-    });
-}
-
-pub(super) fn edited_files() -> Vec<Gd<Resource>> {
-    EDITED_FILES.with_borrow(Vec::clone)
-}
-
-pub(super) fn take_edited_files() -> Vec<Gd<Resource>> {
-    EDITED_FILES.take()
-}
 
 pub async fn save(op: SaveScene) -> Result<Planned<Saved>> {
     let scene = Scene::settled().await?;
@@ -36,16 +13,9 @@ pub async fn save(op: SaveScene) -> Result<Planned<Saved>> {
     let is_new = scene.file().as_ref() != Some(&path);
 
     Ok(Planned::new(Plan::changing(&path, dirty_state(&scene)?), async move {
-        // The editor would save these too, but would not say if it could not.
-        for file in edited_files() {
-            let outcome = ResourceSaver::singleton().save(&file);
-            if outcome != EngineError::OK {
-                return Err(files::not_writable(&file.get_path().to_string(), outcome.as_str()));
-            }
-        }
-        take_edited_files();
+        let resource_files_saved = resource_files::save()?;
         files::create_folder_of(&path)?;
-        // Nor does it say so of a scene. But it clears the tab's mark only when the file was written.
+        // The editor does not say if a save fails, but it clears the tab's mark only when the file was written.
         let mut editor = interface()?;
         editor.mark_scene_as_unsaved();
         // A thumbnail needs a window, and runs the main loop from inside the save.
@@ -56,7 +26,7 @@ pub async fn save(op: SaveScene) -> Result<Planned<Saved>> {
                 if is_new {
                     register_file(&path).await?;
                 }
-                Ok(Saved { saved: true, scene_path: path, bytes: file.len() })
+                Ok(Saved { saved: true, scene_path: path, bytes: file.len(), resource_files_saved })
             }
             (Some(_), DirtyState::Unchecked) => Err(refused("This editor does not say whether the save worked.")),
             _ => Err(files::not_writable(&path, "the editor still has the scene as unsaved")),
@@ -75,6 +45,14 @@ fn destination(scene: &Scene, op: &SaveScene) -> Result<String> {
                 return Err(error.coded("already_exists"));
             }
             Ok(asked)
+        }
+        (_, Some(own)) if !op.overwrite && tab_watch::changed_on_disk(&own) => {
+            let message = format!(
+                "{own} has changed on disk since it was opened, and saving would lose that change. \
+                 To keep both, save under another scene_path."
+            );
+            Err(Error::new(Status::CONFLICT, message, Remedy::retry_with("overwrite", true))
+                .coded("file_changed_on_disk"))
         }
         (_, Some(own)) => Ok(own),
         (_, None) => {

@@ -1,6 +1,7 @@
 //! An object's properties: their declarations, paths into them, and planned writes.
 
 mod path;
+mod registered;
 mod snapshot;
 mod write;
 
@@ -15,6 +16,7 @@ use godot::{
 
 pub use self::{
     path::{Reading, read},
+    registered::forget,
     snapshot::Snapshot,
     write::{Assignment, Intent, Planner, needs_tree},
 };
@@ -61,6 +63,12 @@ impl Property {
         (0..list.len()).filter_map(move |at| Self::from_record(&list.at(at)))
     }
 
+    /// As [`find`](Self::find), where only the type matters.
+    fn find_to_read(object: &Gd<Object>, name: &str) -> Result<Self> {
+        Self::registered(object, name).map_or_else(|| Self::find(object, name), Ok)
+    }
+
+    /// The property as the object declares it now.
     pub fn find(object: &Gd<Object>, name: &str) -> Result<Self> {
         // Metadata has no declared type, and comes to exist by being set.
         if name

@@ -59,7 +59,10 @@ pub fn read(scene: &Scene, object: &Gd<Object>, path: &str) -> Result<Reading> {
     let steps = steps(path)?;
     for (at, step) in steps.iter().enumerate() {
         (value, slot) = match Place::within(scene, &value, &slot, step)? {
-            Place::Property(object, property) => (object.get(&property.name), property.slot),
+            Place::Property(object) => {
+                let property = Property::find_to_read(&object, step)?;
+                (object.get(&property.name), property.slot)
+            }
             Place::Item { value: Some(item), slot, .. } => (item, slot),
             Place::Item { .. } => return Err(invalid(format!("The dictionary has no key `{step}`."))),
             Place::Member => return Ok(Reading::inside(value, &steps[at..])),
@@ -76,7 +79,7 @@ impl Reading {
 
 /// What one step of a path names.
 pub(super) enum Place {
-    Property(Gd<Object>, Property),
+    Property(Gd<Object>),
     /// An element of an array, or a key that a dictionary may not have yet.
     Item {
         key: Variant,
@@ -90,7 +93,7 @@ pub(super) enum Place {
 impl Place {
     pub(super) fn within(scene: &Scene, value: &Variant, slot: &Slot, step: &str) -> Result<Self> {
         if let Ok(object) = value.try_to::<Gd<Object>>() {
-            return Property::find(&object, step).map(|property| Self::Property(object, property));
+            return Ok(Self::Property(object));
         }
         if let Ok(array) = value.try_to::<AnyArray>() {
             let at = step.parse().ok().filter(|at| *at < array.len()).ok_or_else(|| no_index(step, array.len()))?;

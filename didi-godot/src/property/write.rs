@@ -8,7 +8,7 @@ use godot::{classes::Script, prelude::*};
 use serde_json::Value;
 
 use super::{
-    Property, Reading,
+    Property, Reading, is_same,
     path::{Place, invalid, member, steps},
 };
 use crate::{
@@ -19,10 +19,23 @@ use crate::{
 };
 
 /// One call of a setter.
+#[derive(Clone)]
 pub struct Assignment {
     pub object: Gd<Object>,
     pub property: StringName,
     pub value: Variant,
+}
+
+impl Assignment {
+    /// The assignment of what the same property holds now.
+    pub fn present(&self) -> Self {
+        Self { value: self.object.get(&self.property), ..self.clone() }
+    }
+
+    /// Whether the property already has this value.
+    pub fn holds(&self) -> bool {
+        is_same(&self.object.get(&self.property), &self.value)
+    }
 }
 
 /// A write that has been resolved and checked.
@@ -86,7 +99,7 @@ impl<'a> Planner<'a> {
             return self.decode(Reading { value: current, slot: slot.clone(), rest: Vec::new() }, given.json, given);
         };
         match Place::within(self.scene, &current, slot, step)? {
-            Place::Property(object, property) => self.enter(object, property, rest, given),
+            Place::Property(object) => self.enter(object.clone(), Property::find(&object, step)?, rest, given),
             Place::Item { key, value: item, slot } => {
                 let Replacement { value: item, intent } = self.replace(item.unwrap_or_default(), &slot, rest, given)?;
                 // A copy, so that the old container is still there for an undo.
@@ -137,6 +150,11 @@ impl<'a> Planner<'a> {
         let mut intent = self.assign(object.clone(), property, rest, given)?;
         if intent.assignments.iter().any(|assignment| assignment.object == object) {
             intent.shared = self.file_to_save(&resource)?;
+            let named = intent.wanted.value.try_to::<Gd<Resource>>().ok().filter(|named| !named.is_built_in());
+            if let Some((named, file)) = named.zip(intent.shared.as_ref()) {
+                files::load(&named.get_path().to_string(), Some(&file.get_path().to_string()))
+                    .map_err(|error| error.blaming("value"))?;
+            }
         }
         Ok(Replacement { value: None, intent })
     }

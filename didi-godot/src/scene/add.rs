@@ -1,9 +1,12 @@
 //! New nodes: of a class, from a scene file, or copied.
 
+use std::collections::BTreeMap;
+
 use didi_core::{Error, Plan, Result};
 use didi_tools::{
     ScenePath,
     scene::{DuplicateNode, Edit, InstantiateNode, Instantiated, Placed, PropertyNotApplied},
+    value::alike,
 };
 use godot::{
     classes::{Engine, node::DuplicateFlags, packed_scene::GenEditState},
@@ -14,6 +17,7 @@ use serde_json::Value;
 
 use super::{
     Scene, branch,
+    persistence::{Held, Persistence},
     properties::{follows_layout, read_back},
 };
 use crate::{
@@ -21,7 +25,7 @@ use crate::{
     classes::{self, Loose},
     editor::{self, Action, Step},
     files,
-    property::{Assignment, Intent, Planner, needs_tree},
+    property::{Intent, Planner, needs_tree},
     record::field,
     router::Planned,
 };
@@ -32,6 +36,7 @@ struct Initial {
     requested: Value,
     old: Value,
     intent: Intent,
+    is_stored: bool,
 }
 
 pub async fn instantiate(op: InstantiateNode) -> Result<Planned<Edit<Instantiated>>> {
@@ -57,7 +62,7 @@ pub async fn instantiate(op: InstantiateNode) -> Result<Planned<Edit<Instantiate
             if read_back(&scene, &node, &initial.name, &initial.intent, &initial.old).1.is_some()
                 && initial.name != "name"
             {
-                set(&initial.intent.assignments);
+                initial.intent.assignments.iter().for_each(|assignment| Step::from(assignment).run());
             }
         }
         action.record(&scene)?;
@@ -65,15 +70,19 @@ pub async fn instantiate(op: InstantiateNode) -> Result<Planned<Edit<Instantiate
             frames::next().await;
             editor::check_alive([&node, &scene.root])?;
         }
-        let not_applied = initials.into_iter().filter_map(|Initial { name, requested, old, intent }| {
-            let (value, not_applied) = read_back(&scene, &node, &name, &intent, &old);
-            Some(PropertyNotApplied {
+        let (persistence, mut not_applied, mut not_saved) = (Persistence::of(&scene), Vec::new(), BTreeMap::new());
+        for Initial { name, requested, old, intent, is_stored } in initials {
+            let (value, shortfall) = read_back(&scene, &node, &name, &intent, &old);
+            let held =
+                Held { node: &node, path: &name, value: &value, is_unstored: !is_stored && !alike(&value, &old) };
+            not_saved.extend(persistence.loses(held).map(|why| (name.clone(), why)));
+            not_applied.extend(shortfall.map(|not_applied| PropertyNotApplied {
                 property_name: name,
                 requested_value: requested,
                 value,
-                not_applied: not_applied?,
-            })
-        });
+                not_applied,
+            }));
+        }
         let node_name = node.get_name().to_string();
         let requested_name = requested_name.filter(|requested| *requested != node_name);
         Ok(Edit::unsaved(Instantiated {
@@ -83,7 +92,8 @@ pub async fn instantiate(op: InstantiateNode) -> Result<Planned<Edit<Instantiate
             scene_path,
             name_substituted: requested_name.is_some(),
             requested_name,
-            properties_not_applied: not_applied.collect(),
+            properties_not_applied: not_applied,
+            properties_not_saved: not_saved,
         }))
     }))
 }
@@ -100,21 +110,17 @@ fn instance_of(path: &str, scene: &Scene) -> Result<Gd<Node>> {
 fn initialise(scene: &Scene, node: &Gd<Node>, properties: didi_core::Object) -> Result<Vec<Initial>> {
     let mut properties: Vec<_> = properties.into_iter().collect();
     properties.sort_by_key(|(name, _)| name != "script");
+    // Adding the node is the undo step, with whatever it holds by then.
+    let mut unrecorded = Action::new("");
     let initialise = |(name, requested): (String, Value)| {
         // A path into a resource gets a copy: the original belongs to a file or to another node.
         let intent = Planner::new(scene, true).plan(node, &name, &requested);
         let intent = intent.map_err(|error: Error| error.blaming(&format!("properties.{name}")))?;
         let old = intent.old.json_or_note(scene);
-        if !needs_tree(&node.clone().upcast(), &name) {
-            set(&intent.assignments);
-        }
-        Ok(Initial { name, requested, old, intent })
+        let is_stored = needs_tree(&node.clone().upcast(), &name) || unrecorded.assign(&intent.assignments);
+        Ok(Initial { name, requested, old, intent, is_stored })
     };
     properties.into_iter().map(initialise).collect()
-}
-
-fn set(assignments: &[Assignment]) {
-    assignments.iter().for_each(|assignment| Step::from(assignment).run());
 }
 
 pub async fn duplicate(op: DuplicateNode) -> Result<Planned<Edit<Placed>>> {

@@ -4,10 +4,13 @@ mod add;
 mod branch;
 mod hierarchy;
 mod ownership;
+mod persistence;
 mod properties;
 mod restructure;
 mod selection;
 mod tabs;
+
+use std::collections::BTreeSet;
 
 use didi_core::{Error, Remedy, Result, Status, closest};
 use didi_tools::scene::{NodeSummary, SceneFile};
@@ -64,6 +67,12 @@ impl Scene {
     pub fn scene_file(&self) -> SceneFile {
         let scene_file_path = self.file();
         SceneFile { scene_is_unsaved: scene_file_path.is_none(), scene_file_path }
+    }
+
+    /// The files of the scenes that it holds instances of.
+    pub fn instanced_files(&self) -> BTreeSet<String> {
+        let files = branch::nodes(&self.root).skip(1).map(|node| node.get_scene_file_path().to_string());
+        files.filter(|file| !file.is_empty()).collect()
     }
 
     pub fn contains(&self, node: &Gd<Node>) -> bool {

@@ -10,7 +10,10 @@ use godot::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Scene;
+use super::{
+    Scene,
+    persistence::{Held, Persistence},
+};
 use crate::{
     bridge::frames,
     editor::{self, Action},
@@ -95,15 +98,19 @@ pub async fn set(op: SetProperty) -> Result<Planned<Edit<Writes>>> {
             [only] => format!("Set {}", only.asked.property_name),
             _ => format!("Set {} properties", writes.len()),
         });
+        for Intent { shared, assignments, .. } in writes.iter().map(|write| &write.intent) {
+            shared.iter().for_each(|file| editor::resource_files::will_change(file, &scene, assignments));
+        }
         let stored: Vec<_> = writes.iter().map(|write| action.assign(&write.intent.assignments)).collect();
         action.record(&scene)?;
-        writes.iter().filter_map(|write| write.intent.shared.clone()).for_each(editor::note_edited_file);
+
         if writes.iter().any(|write| follows_layout(&write.node, &write.asked.property_name)) {
             frames::next().await;
             editor::check_alive(writes.iter().map(|write| &write.node).chain([&scene.root]))?;
         }
+        let persistence = Persistence::of(&scene);
         let mut written: Vec<_> =
-            writes.into_iter().zip(stored).map(|(write, stored)| write.report(&scene, stored)).collect();
+            writes.into_iter().zip(stored).map(|(write, stored)| write.report(&scene, &persistence, stored)).collect();
         let applied = written.iter().all(|write| write.applied);
         let only = written.pop_if(|_| !is_batch).map(Box::new);
         Ok(Edit::unsaved(only.map_or(Writes::Many { writes: written, applied }, Writes::One)))
@@ -111,10 +118,11 @@ pub async fn set(op: SetProperty) -> Result<Planned<Edit<Writes>>> {
 }
 
 impl PlannedWrite {
-    fn report(self, scene: &Scene, is_stored: bool) -> Written {
+    fn report(self, scene: &Scene, persistence: &Persistence, is_stored: bool) -> Written {
         let Self { asked, node, intent, old_value } = self;
         let (value, not_applied) = read_back(scene, &node, &asked.property_name, &intent, &old_value);
-        let is_lost_on_save = !is_stored && !alike(&value, &old_value) && &*asked.property_name != "name";
+        let is_unstored = !is_stored && !alike(&value, &old_value);
+        let not_saved = persistence.loses(Held { node: &node, path: &asked.property_name, value: &value, is_unstored });
         Written {
             target_node: scene.path_of(&node),
             property_name: asked.property_name.to_string(),
@@ -124,8 +132,7 @@ impl PlannedWrite {
             applied: not_applied.is_none(),
             not_applied,
             shared_resource: intent.shared.map(|file| file.get_path().to_string()),
-            not_saved: is_lost_on_save
-                .then(|| "Scene files do not store this property, so it lasts until the scene is closed.".into()),
+            not_saved,
         }
     }
 }

@@ -48,6 +48,13 @@ fn references_into(scene: &Scene, top: &Gd<Node>) -> Vec<(String, Assignment)> {
             }
             cleared
         }
+        VariantType::DICTIONARY => {
+            let (entries, mut cleared) = (value.to::<AnyDictionary>(), None);
+            for (key, _) in entries.iter_shared().filter(|(key, item)| refers(key) || refers(item)) {
+                cleared.get_or_insert_with(|| value.call("duplicate", &[])).call("erase", &[key]);
+            }
+            cleared
+        }
         _ => None,
     };
     let (mut exported, mut found) = (HashMap::new(), Vec::new());
@@ -90,7 +97,9 @@ pub async fn reparent(op: ReparentNode) -> Result<Planned<Edit<Placed>>> {
             steps.into_iter().chain(owners.iter().map(Step::own)).collect::<Vec<_>>()
         };
         let mut action = Action::new(&format!("Reparent {name}"));
-        action.watch(&node.clone().upcast());
+        for watched in [&node, &old_parent, &new_parent] {
+            action.watch(&watched.clone().upcast());
+        }
         action.perform(moving(&new_parent, op.keep_global_transform));
         let mut back = moving(&old_parent, false);
         back.push(Step::call(&old_parent, "move_child", vslice![node, index]));

@@ -36,8 +36,8 @@ pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
             Error::new(Status::CONFLICT, format!("{path} already exists."), Remedy::retry_with("overwrite", true));
         return Err(error.coded("already_exists"));
     }
-    let tab = editor::open_scenes()?.into_iter().find(|(scene, _)| scene.file().as_ref() == Some(&path));
-    if tab.as_ref().is_some_and(|(_, state)| *state != DirtyState::Clean) {
+    let tab = tab_state(&path)?;
+    if tab.is_some_and(|state| state != DirtyState::Clean) {
         let remedy =
             Remedy::call_with("scene_open", "scene_path", &*path, "Then save it, or close it with discard_unsaved.");
         return Err(Error::new(Status::CONFLICT, format!("{path} is open with unsaved changes."), remedy)
@@ -50,8 +50,7 @@ pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
         write(&root, &path)?;
         editor::register_file(&path).await?;
         if tab.is_some() {
-            editor::interface()?.reload_scene_from_path(&path);
-            frames::next().await;
+            reload(&path).await?;
         }
         let opened = switch_to(&path, previous).await?;
         let id = ResourceLoader::singleton().get_resource_uid(&path);
@@ -59,6 +58,22 @@ pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
             (id != i64::from(ResourceUid::INVALID_ID)).then(|| ResourceUid::singleton().id_to_text(id).to_string());
         Ok(Created { opened, uid_registered: uid.as_deref().and_then(files::path_of_uid) == Some(path), uid })
     }))
+}
+
+/// The state of the tab that has `path` open, if one does.
+fn tab_state(path: &str) -> Result<Option<DirtyState>> {
+    Ok(editor::open_scenes()?
+        .into_iter()
+        .find(|(scene, _)| scene.file().as_deref() == Some(path))
+        .map(|(_, state)| state))
+}
+
+async fn reload(path: &str) -> Result<()> {
+    editor::interface()?.open_scene_from_path(path);
+    frames::next().await;
+    editor::interface()?.reload_scene_from_path(path);
+    frames::next().await;
+    Ok(())
 }
 
 fn write(root: &Gd<Node>, path: &str) -> Result<()> {
@@ -74,8 +89,9 @@ fn write(root: &Gd<Node>, path: &str) -> Result<()> {
 pub async fn open(op: OpenScene) -> Result<Planned<Opened>> {
     let path = op.scene_path.resolved()?;
     frames::settle().await;
-    let is_open = editor::interface()?.get_open_scenes().contains(&path);
-    if !is_open {
+    let state = tab_state(&path)?;
+    let is_stale = state == Some(DirtyState::Clean) && editor::tab_watch::changed_on_disk(&path);
+    if state.is_none() || is_stale {
         // The editor would report either of these in a dialog, which nobody may be there to close.
         files::load_scene(&path, None)?;
         if files::is_imported(&path) {
@@ -93,7 +109,12 @@ pub async fn open(op: OpenScene) -> Result<Planned<Opened>> {
         }
     }
     let previous = Previous::now();
-    Ok(Planned::new(Plan::changing("edited scene", &previous.file), async move { switch_to(&path, previous).await }))
+    Ok(Planned::new(Plan::changing("edited scene", &previous.file), async move {
+        if is_stale {
+            reload(&path).await?;
+        }
+        switch_to(&path, previous).await
+    }))
 }
 
 /// The scene that was being edited, which may since have been freed.
@@ -141,6 +162,7 @@ pub async fn close(op: CloseScene) -> Result<Planned<Closed>> {
 
     Ok(Planned::new(Plan::changing(scene.title(), dirty_state), async move {
         let closing = scene.root.instance_id();
+        editor::resource_files::discard(&scene);
         editor::interface()?.close_scene();
         frames::next().await;
         if editor::open_scenes()?.iter().any(|(scene, _)| scene.root.instance_id() == closing) {

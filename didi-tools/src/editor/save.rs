@@ -12,6 +12,9 @@ use crate::{IN_EDITOR, ScenePath};
 pub struct SaveScene {
     /// Save under this new path instead. Needed for a scene that has never been saved.
     pub scene_path: Option<ScenePath>,
+    /// Save even though another program has changed the scene's file.
+    #[serde(default)]
+    pub overwrite: bool,
 }
 
 /// A scene that is on disk.
@@ -23,6 +26,9 @@ pub struct Saved {
     pub scene_path: String,
     /// That file's size.
     pub bytes: u64,
+    /// The resource files that were written with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resource_files_saved: Vec<String>,
 }
 
 impl Op for SaveScene {

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use didi_core::{Destroy, Error, Object, Op, Policy, Result, Write, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -47,6 +49,9 @@ pub struct Instantiated {
     /// The properties that do not hold the value given.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub properties_not_applied: Vec<PropertyNotApplied>,
+    /// The properties whose values will not be in the saved scene, and why.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub properties_not_saved: BTreeMap<String, String>,
 }
 
 /// A property of a new node that does not hold the value given.

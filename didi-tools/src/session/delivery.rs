@@ -89,6 +89,11 @@ impl Sessions {
         if !request.suits(&route.session.kind) {
             return Ok(Exchange::new(session, Err(refusals::wrong_kind(route.identity(), request.session_kinds))));
         }
+        if request.mutates
+            && let Err(refusal) = self.check_edits_survive(route.identity()).await
+        {
+            return Ok(Exchange::new(session, Err(refusal)));
+        }
         cx.allow(ATTEMPT_TIME);
         let started = Instant::now();
         let give_up = async {
@@ -106,6 +111,9 @@ impl Sessions {
                 return Err(Loss { route, lost, waited: started.elapsed() });
             }
         };
+        if let Some(answer) = reply.result.as_deref().ok().filter(|_| request.mutates) {
+            self.note_saving(route.identity(), answer).await;
+        }
         let mut exchange = Exchange::new(session, reply.result);
         exchange.notes = reply.notes;
         let build = self.check_build(route.identity());

@@ -7,6 +7,7 @@ mod owned;
 mod refusals;
 mod routes;
 mod tools;
+mod unsaved;
 
 use std::sync::Arc;
 
@@ -26,6 +27,8 @@ pub struct Sessions {
     build_id: String,
     auto_editor: bool,
     routes: Arc<Mutex<Routes>>,
+    /// The editor in which this server's last edit is still unsaved.
+    unsaved_in: Arc<Mutex<Option<Identity>>>,
     /// Also held for as long as an editor is being started, so that only one is.
     owned: Arc<Mutex<Option<OwnedEditor>>>,
 }
@@ -40,6 +43,7 @@ impl Sessions {
             build_id: build_id.into(),
             auto_editor: false,
             routes: Arc::default(),
+            unsaved_in: Arc::default(),
             owned: Arc::default(),
         }
     }

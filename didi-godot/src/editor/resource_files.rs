@@ -1,0 +1,87 @@
+//! Resource files that were changed through a scene. They have no tab, and the editor writes them
+//! with whichever scene is saved next, so what they held when last saved is kept here.
+
+use std::cell::RefCell;
+
+use didi_core::Result;
+use godot::{classes::ResourceSaver, global::Error as EngineError, prelude::*};
+
+use super::Step;
+use crate::{files, property::Assignment, scene::Scene};
+
+#[derive(Clone)]
+struct Edited {
+    file: Gd<Resource>,
+    /// The file of the scene that it was changed through.
+    scene: Option<String>,
+    /// The write that would bring back what is on disk.
+    saved: Assignment,
+}
+
+impl Edited {
+    fn is_unsaved(&self) -> bool {
+        !self.saved.holds()
+    }
+}
+
+thread_local! {
+    static EDITED: RefCell<Vec<Edited>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Call it before `assignments`, which change `file`, are made.
+pub fn will_change(file: &Gd<Resource>, scene: &Scene, assignments: &[Assignment]) {
+    for saved in assignments.iter().map(Assignment::present) {
+        EDITED.with_borrow_mut(|edited| {
+            let is_same_place =
+                |known: &&mut Edited| known.saved.object == saved.object && known.saved.property == saved.property;
+            match edited.iter_mut().find(is_same_place) {
+                Some(known) => known.scene = scene.file(),
+                None => edited.push(Edited { file: file.clone(), scene: scene.file(), saved }),
+            }
+        });
+    }
+}
+
+pub(super) fn unsaved() -> Vec<Gd<Resource>> {
+    let mut files: Vec<_> =
+        EDITED.with_borrow(Vec::clone).into_iter().filter(Edited::is_unsaved).map(|edited| edited.file).collect();
+    files.sort_by_key(Gd::instance_id);
+    files.dedup();
+    files
+}
+
+/// Writes the files that have changes, and names them. The editor would too, but would not say if
+/// it could not.
+pub(super) fn save() -> Result<Vec<String>> {
+    let write = |file: Gd<Resource>| match (ResourceSaver::singleton().save(&file), file.get_path().to_string()) {
+        (EngineError::OK, path) => Ok(path),
+        (error, path) => Err(files::not_writable(&path, error.as_str())),
+    };
+    let written = unsaved().into_iter().map(write).collect::<Result<_>>()?;
+    let edited = EDITED.take().into_iter().map(|edited| Edited { saved: edited.saved.present(), ..edited });
+    let edited: Vec<_> = edited.collect();
+    edited.iter().for_each(|edited| leave_unwritten(&edited.saved.object));
+    EDITED.set(edited);
+    Ok(written)
+}
+
+/// Takes back the unsaved changes that were made through `scene`.
+pub fn discard(scene: &Scene) {
+    let (discarded, kept): (Vec<_>, _) = EDITED.take().into_iter().partition(|edited| edited.scene == scene.file());
+    EDITED.set(kept);
+    for edited in discarded.iter().rev() {
+        Step::from(&edited.saved).run();
+        leave_unwritten(&edited.saved.object);
+    }
+}
+
+/// Keeps the editor from writing a file that has nothing new. Godot 4.5 offers no way to.
+fn leave_unwritten(object: &Gd<Object>) {
+    if let Some(mut editor) = super::interface().ok().filter(|editor| editor.has_method("set_object_edited")) {
+        editor.call("set_object_edited", vslice![*object, false]);
+    }
+}
+
+pub(super) fn forget() {
+    EDITED.take();
+}

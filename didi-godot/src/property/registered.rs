@@ -1,0 +1,40 @@
+//! Declarations that can be had without an object's own property list, which the engine builds
+//! anew each time, at many times the cost of the rest of a read.
+
+use std::{cell::RefCell, collections::HashMap, rc::Rc};
+
+use godot::{classes::ClassDb, prelude::*};
+
+use super::Property;
+use crate::record::text;
+
+type Declarations = HashMap<String, VarDictionary>;
+
+thread_local! {
+    static BY_CLASS: RefCell<HashMap<String, Rc<Declarations>>> = RefCell::default();
+}
+
+impl Property {
+    /// The property as the object's class or script declares it. The object itself may narrow the
+    /// hint and usage, and may have further properties.
+    pub(super) fn registered(object: &Gd<Object>, name: &str) -> Option<Self> {
+        let of_script = || {
+            object.get_script()?.get_script_property_list().iter_shared().find(|record| text(record, "name") == name)
+        };
+        Self::from_record(&of_class(object.get_class().to_string()).get(name).cloned().or_else(of_script)?)
+    }
+}
+
+fn of_class(class: String) -> Rc<Declarations> {
+    BY_CLASS.with_borrow(|known| known.get(&class).cloned()).unwrap_or_else(|| {
+        let list = ClassDb::singleton().class_get_property_list(&class);
+        let declarations = Rc::new(list.iter_shared().map(|record| (text(&record, "name"), record)).collect());
+        BY_CLASS.with_borrow_mut(|known| known.insert(class, Rc::clone(&declarations)));
+        declarations
+    })
+}
+
+/// Lets go of the engine's dictionaries.
+pub fn forget() {
+    BY_CLASS.take();
+}
