@@ -21,11 +21,12 @@ const CALLS: usize = 100;
 const IDLE_TIME: Duration = Duration::from_secs(10);
 const STARTS: usize = 50;
 
-const MEASURES: [&str; 7] = [
+const MEASURES: [&str; 8] = [
     "read, back to back (ms)",
     "read, sporadic (ms)",
     "write, back to back (ms)",
     "write, sporadic (ms)",
+    "call that needs no engine, sporadic (ms)",
     "frames a second, idle",
     "frames a second, under reads",
     "editor CPU, idle (%)",
@@ -76,6 +77,7 @@ fn arm(project: &Project, polls: bool) -> [[f64; MEASURES.len()]; 2] {
     didi.ok("editor_launch", json!({}));
     didi.ok("scene_open", json!({ "scene_path": "res://meadow.tscn" }));
     didi.add_probe();
+    let mut unattached = project.serve(&[]);
     // The editor has work of its own for a while after it starts.
     sleep(IDLE_TIME);
 
@@ -98,6 +100,7 @@ fn arm(project: &Project, polls: bool) -> [[f64; MEASURES.len()]; 2] {
             latency(&mut didi, "scene_get_property", read, sporadic),
             latency(&mut didi, "scene_set_property", write, |_| Duration::ZERO),
             latency(&mut didi, "scene_set_property", write, sporadic),
+            latency(&mut unattached, "runtime_detach_session", |_| json!({}), sporadic),
             idle_rate,
             busy_rate,
             idle_cpu,

@@ -229,3 +229,16 @@ fn nesting_has_a_limit_both_ways() {
     stage.refused("scene_get_property", json!({ "target_node": ".", "property_name": "item" }), "response_too_large");
     stage.run("root.item.set('inside', null)");
 }
+
+#[test]
+fn a_value_larger_than_a_sockets_buffer_arrives_whole() {
+    let mut stage = Stage::new("Zoo");
+    let text = json!("0123456789é".repeat(100_000));
+    assert_eq!(stage.set(".", "a_string", text.clone())["applied"], true);
+    for property in ["a_string", "an_int", "a_string"] {
+        stage.begin("scene_get_property", json!({ "target_node": ".", "property_name": property }));
+    }
+    let values = [(); 3].map(|()| stage.outcome().unwrap()["value"].take());
+    assert_eq!(values.iter().filter(|value| **value == text).count(), 2);
+    stage.set(".", "a_string", json!(""));
+}

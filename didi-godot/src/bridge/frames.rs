@@ -19,6 +19,11 @@ pub fn note_change() {
     CHANGED_THIS_FRAME.set(true);
 }
 
+/// Whether a call has changed anything in this frame.
+pub fn has_changed() -> bool {
+    CHANGED_THIS_FRAME.get()
+}
+
 pub async fn next() {
     let mut waited = false;
     poll_fn(|_| if std::mem::replace(&mut waited, true) { Poll::Ready(()) } else { Poll::Pending }).await;
@@ -27,7 +32,7 @@ pub async fn next() {
 /// Lets the engine catch up with this frame's changes, if there were any: many calls share a
 /// frame, and layout and the editor's own state follow only in the next.
 pub async fn settle() {
-    if CHANGED_THIS_FRAME.get() {
+    if has_changed() {
         next().await;
     }
 }

@@ -83,12 +83,12 @@ impl Property {
                 class_name: String::new(),
             });
         }
-        let (key, wanted) = ("name".to_variant(), Some(name.to_variant()));
-        let list = object.get_property_list();
-        let found = list
-            .iter_shared()
-            .filter(|record| record.get(&key) == wanted)
-            .find_map(|record| Self::from_record(&record));
+        let listed = || {
+            let (list, key, wanted) = (object.get_property_list(), "name".to_variant(), Some(name.to_variant()));
+            list.iter_shared().filter(|record| record.get(&key) == wanted).find_map(|record| Self::from_record(&record))
+        };
+        let found =
+            Self::registered(object, name).filter(|property| !property.may_be_narrowed_by(object)).or_else(listed);
         let mut property = found.ok_or_else(|| {
             let message = format!("A {} has no property `{name:.256}`.", object.get_class());
             let error =

@@ -23,6 +23,14 @@ impl Property {
         };
         Self::from_record(&of_class(object.get_class().to_string()).get(name).cloned().or_else(of_script)?)
     }
+
+    /// Objects fill in the choices of enums, names and resource slots, and a control's container
+    /// takes over its geometry.
+    pub(super) fn may_be_narrowed_by(&self, object: &Gd<Object>) -> bool {
+        use VariantType as Kind;
+        matches!(self.slot.kind, Kind::INT | Kind::STRING | Kind::STRING_NAME | Kind::OBJECT)
+            || object.is_class("Control")
+    }
 }
 
 fn of_class(class: String) -> Rc<Declarations> {

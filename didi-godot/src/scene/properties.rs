@@ -44,7 +44,7 @@ pub async fn get(op: GetProperty) -> Result<Values> {
     let needs_layout = |read: &PropertyRead| {
         scene.find(&read.target_node, "").is_ok_and(|node| follows_layout(&node, &read.property_name))
     };
-    if reads.iter().any(needs_layout) {
+    if frames::has_changed() && reads.iter().any(needs_layout) {
         scene = Scene::settled().await?;
     }
     let mut values = each(&reads, op.reads.as_ref().map(|_| "reads"), |read| {
