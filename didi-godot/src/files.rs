@@ -4,7 +4,8 @@ use std::{collections::HashSet, path::PathBuf};
 
 use didi_core::{Error, Remedy, Result, Status};
 use godot::{
-    classes::{ProjectSettings, ResourceLoader, ResourceUid},
+    classes::{ProjectSettings, ResourceLoader, ResourceSaver, ResourceUid},
+    global::Error as EngineError,
     prelude::*,
 };
 
@@ -47,6 +48,15 @@ pub fn not_writable(path: &str, why: impl std::fmt::Display) -> Error {
     let remedy = Remedy::none("Check the file's and its folder's permissions, and the free space.");
     Error::new(Status::FORBIDDEN, format!("{path} could not be written: {why}."), remedy)
         .coded("project_file_not_writable")
+}
+
+/// Turns the outcome of an engine call that was to produce `path` into a refusal, if it failed.
+pub fn check_written(outcome: EngineError, path: &str) -> Result<()> {
+    if outcome == EngineError::OK { Ok(()) } else { Err(not_writable(path, outcome.as_str())) }
+}
+
+pub fn save(resource: &Gd<Resource>, path: &str) -> Result<()> {
+    check_written(ResourceSaver::singleton().save_ex(resource).path(path).done(), path)
 }
 
 /// Loads the resource at `path`, or says what keeps it from loading.

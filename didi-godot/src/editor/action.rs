@@ -78,7 +78,7 @@ impl Action {
         for assignment @ Assignment { object, property, .. } in assignments {
             // One that is not stored itself may set one that is, or be stored once it is set.
             let before = (!self.watch(object).holds(property)).then(|| Snapshot::take(object));
-            self.undone_by(vec![Step::Set(object.clone(), property.clone(), object.get(property))]);
+            self.undone_by(vec![Step::from(&assignment.present())]);
             self.perform(vec![assignment.into()]);
             is_stored |=
                 before.is_none_or(|before| before.changes().next().is_some() || Snapshot::take(object).holds(property));

@@ -13,7 +13,7 @@ use didi_tools::{
 };
 use godot::{
     classes::{Engine, ResourceLoader, ResourceSaver, ResourceUid, TextEdit},
-    global::{Error as EngineError, godot_error, godot_print},
+    global::{godot_error, godot_print},
     prelude::*,
 };
 
@@ -60,7 +60,7 @@ impl Rescue {
             }
             let original = scene.file().unwrap_or_else(|| format!("res://untitled-{tab}.tscn"));
             let mut packed = PackedScene::new_gd();
-            check(packed.pack(&scene.root), &original)?;
+            files::check_written(packed.pack(&scene.root), &original)?;
             self.resource(&packed.upcast(), &original)?;
         }
         Ok(())
@@ -68,7 +68,7 @@ impl Rescue {
 
     fn resource(&mut self, resource: &Gd<Resource>, original: &str) -> Result<()> {
         let copy = self.place_for(original)?;
-        check(ResourceSaver::singleton().save_ex(resource).path(&copy).done(), &copy)?;
+        files::save(resource, &copy)?;
         // So that references by uid still hold when the copy is moved over the original.
         let uid = ResourceLoader::singleton().get_resource_uid(original);
         if uid != i64::from(ResourceUid::INVALID_ID) {
@@ -102,8 +102,4 @@ impl Rescue {
         self.copies.push(copy);
         Ok(path)
     }
-}
-
-fn check(outcome: EngineError, path: &str) -> Result<()> {
-    if outcome == EngineError::OK { Ok(()) } else { Err(files::not_writable(path, outcome.as_str())) }
 }

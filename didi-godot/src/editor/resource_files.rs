@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 
 use didi_core::Result;
-use godot::{classes::ResourceSaver, global::Error as EngineError, prelude::*};
+use godot::prelude::*;
 
 use super::Step;
 use crate::{files, property::Assignment, scene::Scene};
@@ -53,9 +53,9 @@ pub(super) fn unsaved() -> Vec<Gd<Resource>> {
 /// Writes the files that have changes, and names them. The editor would too, but would not say if
 /// it could not.
 pub(super) fn save() -> Result<Vec<String>> {
-    let write = |file: Gd<Resource>| match (ResourceSaver::singleton().save(&file), file.get_path().to_string()) {
-        (EngineError::OK, path) => Ok(path),
-        (error, path) => Err(files::not_writable(&path, error.as_str())),
+    let write = |file: Gd<Resource>| {
+        let path = file.get_path().to_string();
+        files::save(&file, &path).map(|()| path)
     };
     let written = unsaved().into_iter().map(write).collect::<Result<_>>()?;
     let edited = EDITED.take().into_iter().map(|edited| Edited { saved: edited.saved.present(), ..edited });

@@ -5,8 +5,7 @@ use std::time::Duration;
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::scene::{CloseScene, Closed, CreateScene, Created, DirtyState, OpenScene, Opened};
 use godot::{
-    classes::{ResourceLoader, ResourceSaver, ResourceUid},
-    global::Error as EngineError,
+    classes::{ResourceLoader, ResourceUid},
     prelude::*,
 };
 
@@ -80,10 +79,7 @@ fn write(root: &Gd<Node>, path: &str) -> Result<()> {
     files::create_folder_of(path)?;
     let mut packed = PackedScene::new_gd();
     packed.pack(root);
-    match ResourceSaver::singleton().save_ex(&packed).path(path).done() {
-        EngineError::OK => Ok(()),
-        error => Err(files::not_writable(path, error.as_str())),
-    }
+    files::save(&packed.upcast(), path)
 }
 
 pub async fn open(op: OpenScene) -> Result<Planned<Opened>> {
