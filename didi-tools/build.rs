@@ -30,7 +30,7 @@ mod reference {
         for (name, class) in by_name {
             let start = records.len();
             records.extend(miniz_oxide::deflate::compress_to_vec(class.to_string().as_bytes(), 6));
-            index += &format!("({name:?}, {start}..{}),\n", records.len());
+            index += &format!("({name:?}, {:?}, {start}..{}),\n", class["inherits"].as_str(), records.len());
         }
         let out = PathBuf::from(env::var("OUT_DIR")?);
         fs::write(out.join("classes.bin"), records)?;

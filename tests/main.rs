@@ -1,7 +1,10 @@
 //! Tests of the real `didi` binary, most of them against a real Godot. `tests/run` provides one.
 
+mod audit;
 mod cli;
+mod editor_files;
 mod example;
+mod formats;
 mod hierarchy;
 mod launch;
 mod link;
@@ -9,10 +12,16 @@ mod lost_work;
 mod nodes;
 mod properties;
 mod protocol;
+mod refactor;
 mod reflect;
+mod resources;
 mod round_trip;
+mod scene_files;
 mod scenes;
+mod scripts;
+mod search;
 mod sessions;
+mod settings;
 mod setup;
 mod stage;
 mod support;

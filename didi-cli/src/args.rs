@@ -11,6 +11,7 @@ use tracing::level_filters::LevelFilter;
 const EXAMPLES: &str = r#"Examples:
   didi setup -p my-game              Install and enable the addon
   didi -p my-game --auto-editor      Serve MCP over stdio
+  didi audit -p my-game              Find what is broken or unused
   didi tools scene_set_property      Describe a tool
   didi call script_reflect_class '{"class_name": "Timer"}'"#;
 
@@ -36,6 +37,8 @@ pub enum Command {
     Tools(crate::tools::Tools),
     /// Make one tool call and print its answer as JSON
     Call(crate::call::Call),
+    /// Find broken references, dead signals, unused assets and stale imports
+    Audit(crate::audit::Audit),
 }
 
 #[derive(clap::Args)]

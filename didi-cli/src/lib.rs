@@ -11,6 +11,7 @@
 
 mod app;
 mod args;
+mod audit;
 mod call;
 #[cfg(feature = "bridge")]
 mod setup;
@@ -34,7 +35,7 @@ const BUILD_ID: &str = env!("DIDI_BUILD_ID");
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
     Success = 0,
-    /// A call was refused or failed, or a setup step did.
+    /// A call was refused or failed, a setup step did, or an audit has findings.
     Failed = 1,
     Usage = 2,
     NoEngine = 3,
@@ -73,6 +74,7 @@ fn run(Args { version, options, command }: Args) -> Result<Exit> {
         .ok();
     match command {
         None => app::serve(&options),
+        Some(Command::Audit(audit)) => audit::run(&options, &audit),
         Some(Command::Call(call)) => call::run(&options, &call),
         Some(Command::Tools(tools)) => tools::run(&options, &tools),
         #[cfg(feature = "bridge")]

@@ -121,15 +121,20 @@ impl Context {
 
     /// Runs `op` in the host.
     pub async fn send<O: Op>(&self, op: &O) -> Result<O::Output> {
-        self.exchange(op, false).await
+        self.exchange(self.named_session(), op, false).await
+    }
+
+    /// Runs `op` in the session with this id, whichever one the client has chosen.
+    pub async fn send_to<O: Op>(&self, session_id: &str, op: &O) -> Result<O::Output> {
+        self.exchange(Some(session_id), op, false).await
     }
 
     /// Asks the host what `op` would change.
     pub async fn preview<O: Op>(&self, op: &O) -> Result<Plan> {
-        self.exchange(op, true).await
+        self.exchange(self.named_session(), op, true).await
     }
 
-    async fn exchange<O: Op, T: DeserializeOwned>(&self, op: &O, dry_run: bool) -> Result<T> {
+    async fn exchange<O: Op, T: DeserializeOwned>(&self, session_id: Option<&str>, op: &O, dry_run: bool) -> Result<T> {
         op.check()?;
         let host = self.0.server.host().ok_or_else(|| {
             let remedy = Remedy::restart_with("a server that has a live link to a project");
@@ -137,7 +142,7 @@ impl Context {
             Error::new(Status::NOT_CONNECTED, message, remedy).coded("engine_unavailable").retryable(false)
         })?;
         let arguments = serde_json::value::to_raw_value(op).map_err(Error::internal)?;
-        let (mutates, session_id) = (O::Effect::MUTATES && !dry_run, self.named_session());
+        let mutates = O::Effect::MUTATES && !dry_run;
         let request = HostRequest { dry_run, mutates, session_id, ..HostRequest::of::<O>(&arguments) };
         let exchange = host.send(request, self).await;
         let mut trail = self.trail();

@@ -34,6 +34,22 @@ pub fn path_of_uid(uid: &str) -> Option<String> {
     uids.has_id(id).then(|| uids.get_id_path(id).to_string())
 }
 
+fn uid_number_of(path: &str) -> Option<i64> {
+    Some(ResourceLoader::singleton().get_resource_uid(path)).filter(|id| *id != i64::from(ResourceUid::INVALID_ID))
+}
+
+pub fn uid_of(path: &str) -> Option<String> {
+    uid_number_of(path).map(|id| ResourceUid::singleton().id_to_text(id).to_string())
+}
+
+/// Points a file's uid at it, after it has moved.
+pub fn claim_uid(path: &str) {
+    let mut uids = ResourceUid::singleton();
+    if let Some(id) = uid_number_of(path).filter(|id| uids.has_id(*id)) {
+        uids.set_id(id, path);
+    }
+}
+
 /// Refuses to write where `path` would land outside the project, once links are followed.
 pub fn check_contained(path: &str) -> Result<()> {
     let (root, target) = (on_disk("res://").canonicalize().map_err(Error::internal)?, on_disk(path));

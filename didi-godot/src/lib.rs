@@ -16,6 +16,7 @@ mod editor;
 #[cfg(feature = "entry-point")]
 mod entry;
 mod files;
+mod project;
 mod property;
 mod record;
 mod reflect;
@@ -28,6 +29,7 @@ use router::Router;
 fn routes() -> Router {
     let mut router = Router::default();
     editor::route(&mut router);
+    project::route(&mut router);
     scene::route(&mut router);
     router.read(reflect::describe);
     router

@@ -16,16 +16,40 @@
 
 pub mod addon;
 pub mod editor;
+#[cfg(feature = "format")]
+pub mod format;
 mod names;
-pub mod project;
 pub mod scene;
 pub mod script;
 #[cfg(feature = "bridge")]
 pub mod session;
 pub mod value;
 
-use didi_core::Policy;
-pub use names::{NodePath, PropertyPath, ScenePath};
+#[cfg(feature = "server")]
+pub mod analysis;
+#[cfg(feature = "server")]
+mod code;
+#[cfg(feature = "server")]
+mod engine;
+#[cfg(feature = "server")]
+mod files;
+#[cfg(feature = "server")]
+mod index;
+#[cfg(feature = "server")]
+pub mod project;
+#[cfg(feature = "server")]
+mod prompts;
+#[cfg(feature = "server")]
+mod refactor;
+#[cfg(feature = "server")]
+mod resource;
+#[cfg(feature = "server")]
+mod search;
+#[cfg(feature = "server")]
+mod settings;
+
+use didi_core::{Mode, Policy};
+pub use names::{FilePath, NodePath, PropertyPath, ScenePath};
 
 /// The guide that assistants get in the handshake.
 pub const GUIDE: &str = include_str!("guide.md");
@@ -36,6 +60,7 @@ pub const EDITOR: &str = "editor";
 pub const GAME: &str = "game";
 
 const IN_EDITOR: Policy = Policy::live(&[EDITOR]);
+const WITH_OR_WITHOUT_EDITOR: Policy = IN_EDITOR.without_host(Mode::OfflineFallback);
 
 fn is_false(flag: &bool) -> bool {
     !flag
@@ -43,4 +68,16 @@ fn is_false(flag: &bool) -> bool {
 
 fn yes() -> bool {
     true
+}
+
+/// The default of a numeric argument.
+#[cfg(feature = "server")]
+fn number<const N: usize>() -> usize {
+    N
+}
+
+/// Keeps the first `limit` items, and says whether there were more.
+#[cfg(feature = "server")]
+fn cut<T>(items: &mut Vec<T>, limit: usize) -> bool {
+    items.drain(limit.min(items.len())..).len() > 0
 }

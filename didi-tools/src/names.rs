@@ -42,6 +42,8 @@ paths! {
     PropertyPath;
     /// Scene file: res://levels/one.tscn.
     ScenePath;
+    /// File: res://player/player.gd, or its uid.
+    FilePath;
 }
 
 impl ScenePath {

@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use didi_tools::{
     addon::{BUILD_ID_FILE, FOLDER},
+    format::{Dialect, Document, Variant},
     project::Project,
 };
 
@@ -65,10 +66,8 @@ fn not_ours_to_replace(folder: &Path) -> Option<String> {
             fs::read_dir(folder).ok()?.flatten().any(|entry| !is_ours(&entry.file_name().to_string_lossy()));
         return has_strangers.then(|| "files that are not Didi's".into());
     };
-    let setting = |key: &str| {
-        let mut entries = plugin.lines().filter_map(|line| line.split_once('='));
-        entries.find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim().trim_matches('"'))
-    };
+    let (plugin, _) = Document::parse_partly(&plugin, Dialect::Config);
+    let setting = |key| plugin.get("plugin", key).and_then(Variant::as_str);
     let numbers = |version: &str| version.split('.').map(|number| number.parse().unwrap_or(0)).collect::<Vec<u32>>();
     let version = setting("version").unwrap_or("unknown");
     if setting("implementation") != Some("rust") {

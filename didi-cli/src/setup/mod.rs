@@ -5,7 +5,7 @@ mod report;
 
 use std::{io::Write, path::Path};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use atomic_write_file::AtomicWriteFile;
 use didi_tools::{addon::PLUGIN, project::Project, session::Sessions};
 
@@ -39,8 +39,7 @@ pub fn run(options: &Options, setup: &Setup) -> Result<Exit> {
 }
 
 fn check(project: &Project) -> Result<Done> {
-    let settings = project.settings()?;
-    ensure!(!settings.is_for_godot_3(), "This is a Godot 3 project. Convert it by opening it in Godot 4.5 or later.");
+    project.settings()?;
     Ok(Done::Checked(project.root().display().to_string()))
 }
 
@@ -51,7 +50,7 @@ fn enable(project: &Project) -> Result<Done> {
     }
     check_closed(project)?;
     // Through a link to its target, which a rename would otherwise replace.
-    replace_file(&project.settings_path().canonicalize()?, settings.with_plugin(PLUGIN).as_bytes())?;
+    replace_file(&project.settings_path().canonicalize()?, settings.with_plugin(PLUGIN)?.as_bytes())?;
     Ok(Done::Changed("Added it to project.godot. If Godot has the project open, reload it.".into()))
 }
 

@@ -1,5 +1,7 @@
 //! What the engine logged during a call, collected by `log_tap.gd`.
 
+use std::cell::Cell;
+
 use didi_core::{Object, members};
 use didi_tools::addon;
 use godot::{
@@ -41,6 +43,15 @@ struct Diagnostics {
     engine_diagnostics_note: &'static str,
 }
 
+thread_local! {
+    static IS_ANSWERED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// For a call whose answer is itself what the engine logged.
+pub fn leave_out_of_answer() {
+    IS_ANSWERED.set(true);
+}
+
 pub struct LogTap(Gd<Logger>);
 
 impl LogTap {
@@ -61,7 +72,7 @@ impl LogTap {
     pub fn end(&mut self) -> Object {
         let report = self.0.call("end", &[]).try_to::<VarDictionary>().unwrap_or_default();
         let count = field::<u32>(&report, "count") as usize;
-        if count == 0 {
+        if IS_ANSWERED.take() || count == 0 {
             return Object::new();
         }
         let entries: Vec<_> =

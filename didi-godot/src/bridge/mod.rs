@@ -2,7 +2,7 @@
 
 mod announce;
 pub mod frames;
-mod log_tap;
+pub mod log_tap;
 mod owner;
 mod pacer;
 mod service;

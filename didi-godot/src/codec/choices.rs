@@ -1,7 +1,6 @@
 //! Enums and flags by name.
 
-use didi_core::closest;
-use didi_tools::value::{Mismatch, int_from_json};
+use didi_tools::value;
 use godot::{classes::ClassDb, prelude::*};
 use serde_json::Value;
 
@@ -11,8 +10,7 @@ use crate::record::{field, text};
 #[derive(Clone)]
 pub struct Choices {
     /// The inspector's labels.
-    labels: Vec<(String, i64)>,
-    are_flags: bool,
+    labels: value::Choices,
     /// The engine class and property that they belong to.
     pub property: Option<(StringName, StringName)>,
 }
@@ -36,49 +34,15 @@ impl Choices {
                 explicit.unwrap_or_else(|| (entry, implied(position, labels.last().map(|(_, value)| *value))));
             labels.push((label.trim().into(), value));
         }
-        Self { labels, are_flags, property: None }
+        Self { labels: value::Choices::new(labels, are_flags), property: None }
     }
 
     pub fn name_of(&self, value: i64) -> Option<String> {
-        let holds =
-            |choice: i64| if self.are_flags { choice != 0 && value & choice == choice } else { choice == value };
-        let names: Vec<_> =
-            self.labels.iter().filter(|(_, choice)| holds(*choice)).map(|(label, _)| label.as_str()).collect();
-        (!names.is_empty()).then(|| names.join("|"))
+        self.labels.name_of(value)
     }
 
     pub fn decode(&self, json: &Value) -> Coded<i64> {
-        match (int_from_json(json), json) {
-            (Ok(number), _) => Ok(number),
-            (_, Value::Array(flags)) if self.are_flags => {
-                flags.iter().try_fold(0, |all, flag| Ok(all | self.decode(flag)?))
-            }
-            (_, Value::String(names)) if self.are_flags => {
-                names.split('|').try_fold(0, |all, name| Ok(all | self.value_of(name)?))
-            }
-            (_, Value::String(name)) => self.value_of(name),
-            (mismatch, _) => mismatch,
-        }
-    }
-
-    fn value_of(&self, name: &str) -> Coded<i64> {
-        let wanted = letters(name);
-        // Labels may end in a remark: `Pass (Propagate Up)`.
-        let is_named = |label: &str| {
-            letters(label) == wanted || label.split_once('(').is_some_and(|(label, _)| letters(label) == wanted)
-        };
-        let by_label = self
-            .labels
-            .iter()
-            .find(|(label, _)| label == name)
-            .or_else(|| self.labels.iter().find(|(label, _)| is_named(label)));
-        by_label.map(|(_, value)| *value).or_else(|| self.constant(name.trim())).ok_or_else(|| {
-            let labels = self.labels.iter().map(|(label, _)| label.as_str());
-            let mut mismatch =
-                Mismatch::expected(&format!("one of {}", labels.clone().collect::<Vec<_>>().join(", ")), &name.into());
-            mismatch.did_you_mean = closest(name, labels).map(str::to_owned);
-            mismatch
-        })
+        self.labels.decode(json, |name| self.constant(name))
     }
 
     /// The value of a constant such as `PROCESS_MODE_ALWAYS`, if it is of this property's enum.
@@ -89,10 +53,10 @@ impl Choices {
             let ends_in = |label: &str| name.ends_with(&format!("_{}", label.to_uppercase().replace(' ', "_")));
             return self
                 .labels
-                .iter()
+                .labels()
                 .filter(|(label, _)| ends_in(label))
                 .max_by_key(|(label, _)| label.len())
-                .map(|(_, value)| *value);
+                .map(|(_, value)| value);
         };
         (db.class_get_integer_constant_enum(&class, name) == enumeration.as_str())
             .then(|| db.class_get_integer_constant(&class, name))
@@ -105,8 +69,4 @@ impl Choices {
         let getter = db.class_get_method_list(class).iter_shared().find(|method| text(method, "name") == getter)?;
         text(&field(&getter, "return"), "class_name").split_once('.').map(|(class, name)| (class.into(), name.into()))
     }
-}
-
-fn letters(name: &str) -> String {
-    name.chars().filter(|letter| !matches!(letter, ' ' | '_')).flat_map(char::to_lowercase).collect()
 }

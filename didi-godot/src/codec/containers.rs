@@ -1,6 +1,6 @@
 //! Arrays and dictionaries, typed or not.
 
-use didi_tools::value::Mismatch;
+use didi_tools::value::{Mismatch, tagged};
 use godot::{
     classes::{ClassDb, Expression},
     prelude::*,
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{
     Coded, Decoder, Encoder, Slot,
-    kinds::{kind_numbered, kind_of, tagged},
+    kinds::{kind_numbered, kind_of},
 };
 use crate::classes;
 

@@ -1,4 +1,4 @@
-use didi_tools::value::{Mismatch, float_from_json, int_from_json, real_from_json};
+use didi_tools::value::{Mismatch, float_from_json, int_from_json, real_from_json, text_from_json, unquote};
 use godot::prelude::*;
 use serde_json::Value;
 
@@ -31,7 +31,7 @@ impl<'a> Decoder<'a> {
         if json.is_null() && (slot.nullable || kind == VariantType::NIL || kind == VariantType::OBJECT) {
             return Ok(Variant::nil());
         }
-        if let Some(unquoted) = unquote(json, kind) {
+        if let Some(unquoted) = unquote(json, type_name(kind)) {
             return self.decode(&unquoted, slot, current);
         }
         let tag = json.as_object().filter(|members| members.contains_key("type")).and_then(kind_of);
@@ -77,27 +77,10 @@ fn own_kind(json: &Value) -> VariantType {
     }
 }
 
-/// JSON that a client sent as a string, where the slot cannot mean a string.
-fn unquote(json: &Value, kind: VariantType) -> Option<Value> {
-    let text = json.as_str()?.trim();
-    let is_json = match kind {
-        VariantType::STRING | VariantType::STRING_NAME | VariantType::NODE_PATH => false,
-        VariantType::BOOL => true,
-        _ => text.starts_with(['{', '[']) || text == "null",
-    };
-    serde_json::from_str(text).ok().filter(|unquoted: &Value| is_json && !unquoted.is_string())
-}
-
 pub(super) fn string(json: &Value) -> Coded<GString> {
-    match json.as_str() {
-        Some(text) if text.contains('\0') => {
-            Err(Mismatch::new("holds a NUL character, at which the engine would cut it"))
-        }
-        // The engine's decoders drop a leading byte order mark, and its strings can hold one.
-        Some(text) if text.starts_with('\u{feff}') => Ok(GString::from(&format!(" {text}")).substr(1..)),
-        Some(text) => Ok(text.into()),
-        None => Err(Mismatch::expected("a string", json)),
-    }
+    let text = text_from_json(json)?;
+    // The engine's decoders drop a leading byte order mark, and its strings can hold one.
+    Ok(if text.starts_with('\u{feff}') { GString::from(&format!(" {text}")).substr(1..) } else { text.into() })
 }
 
 pub(super) fn maths_value(kind: VariantType, json: &Value) -> Coded<Variant> {

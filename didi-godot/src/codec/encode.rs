@@ -1,10 +1,10 @@
-use didi_tools::value::{Mismatch, float_to_json};
+use didi_tools::value::{Mismatch, float_to_json, tagged};
 use godot::prelude::*;
 use serde_json::Value;
 
 use super::{
     Coded, MAX_DEPTH, Slot,
-    kinds::{kind_of, shape, tagged, type_name},
+    kinds::{kind_of, shape, type_name},
     maths, packed, too_deep,
 };
 use crate::scene::Scene;

@@ -3,15 +3,12 @@
 use didi_core::{Error, Object as Members};
 use didi_tools::{
     ScenePath,
-    value::{Mismatch, alike},
+    value::{Mismatch, alike, tagged},
 };
 use godot::{classes::Script, prelude::*};
 use serde_json::Value;
 
-use super::{
-    Coded, Decoder, Encoder, Slot,
-    kinds::{tagged, type_name},
-};
+use super::{Coded, Decoder, Encoder, Slot, kinds::type_name};
 use crate::{classes, files, property::Property};
 
 impl Encoder<'_> {

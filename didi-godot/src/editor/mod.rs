@@ -20,7 +20,7 @@ use godot::{
 pub use self::{
     action::{Action, Step},
     rescue::quit_unattended,
-    widgets::{dirty_state, open_scenes},
+    widgets::{autoload_list, dirty_state, open_scenes, open_scripts},
 };
 use crate::{bridge::frames, router::Router, scene::Scene};
 
@@ -56,12 +56,18 @@ pub async fn register_file(path: &str) -> Result<()> {
     let mut files = file_system()?;
     if files.get_filesystem_path(&GString::from(path).get_base_dir()).is_some() {
         files.update_file(path);
-    } else {
-        // Only a scan finds a new folder.
-        files.scan();
-        scan_ended().await;
-        frames::next().await;
+        return Ok(());
     }
+    // Only a scan finds a new folder.
+    scan().await
+}
+
+/// Has the editor list the project's files again.
+pub async fn scan() -> Result<()> {
+    scan_ended().await;
+    file_system()?.scan();
+    scan_ended().await;
+    frames::next().await;
     Ok(())
 }
 
@@ -73,6 +79,7 @@ pub fn is_busy() -> bool {
 
 /// Lets go of every engine object that is kept between calls.
 pub fn forget() {
+    crate::project::forget();
     resource_files::forget();
     tab_watch::forget();
 }
@@ -105,6 +112,7 @@ async fn state(_: GetState) -> Result<EditorState> {
     Ok(EditorState {
         headless: DisplayServer::singleton().get_name() == "headless",
         scene_file_path: Scene::edited().ok().and_then(|scene| scene.file()),
+        active_scene_root: Scene::edited().ok().map(|scene| scene.path_of(&scene.root)),
         open_scenes: open_scenes()?.iter().filter_map(|(scene, _)| scene.file()).collect(),
     })
 }

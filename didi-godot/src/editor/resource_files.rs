@@ -42,7 +42,7 @@ pub fn will_change(file: &Gd<Resource>, scene: &Scene, assignments: &[Assignment
     }
 }
 
-pub(super) fn unsaved() -> Vec<Gd<Resource>> {
+pub fn unsaved() -> Vec<Gd<Resource>> {
     let mut files: Vec<_> =
         EDITED.with_borrow(Vec::clone).into_iter().filter(Edited::is_unsaved).map(|edited| edited.file).collect();
     files.sort_by_key(Gd::instance_id);
@@ -73,6 +73,12 @@ pub fn discard(scene: &Scene) {
         Step::from(&edited.saved).run();
         leave_unwritten(&edited.saved.object);
     }
+}
+
+/// Call it once `file` has been read from the disk again.
+pub fn reloaded(file: &Gd<Resource>) {
+    EDITED.with_borrow_mut(|edited| edited.retain(|edited| edited.file != *file));
+    leave_unwritten(&file.clone().upcast());
 }
 
 /// Keeps the editor from writing a file that has nothing new. Godot 4.5 offers no way to.

@@ -1,6 +1,5 @@
 //! A node with everything below it.
 
-use didi_tools::scene::ClassCounts;
 use godot::prelude::*;
 
 /// `top` and its descendants, parents first, without the nodes that are internal to a class.
@@ -11,12 +10,6 @@ pub fn nodes(top: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> + use<> {
         pending.extend((0..node.get_child_count()).rev().filter_map(|at| node.get_child(at)));
         Some(node)
     })
-}
-
-pub fn count_classes(nodes: impl Iterator<Item = Gd<Node>>) -> ClassCounts {
-    let mut counts = ClassCounts::new();
-    nodes.for_each(|node| *counts.entry(node.get_class().to_string()).or_default() += 1);
-    counts
 }
 
 /// The nodes whose owner is outside the branch, with that owner. The engine clears it when the

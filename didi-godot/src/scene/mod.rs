@@ -8,7 +8,7 @@ mod persistence;
 mod properties;
 mod restructure;
 mod selection;
-mod tabs;
+pub mod tabs;
 
 use std::collections::BTreeSet;
 
@@ -73,6 +73,11 @@ impl Scene {
     pub fn instanced_files(&self) -> BTreeSet<String> {
         let files = branch::nodes(&self.root).skip(1).map(|node| node.get_scene_file_path().to_string());
         files.filter(|file| !file.is_empty()).collect()
+    }
+
+    /// Its own file, its base's, and those of its instances.
+    pub fn files(&self) -> impl Iterator<Item = String> + use<> {
+        self.file().into_iter().chain(self.base().map(|base| base.file.clone())).chain(self.instanced_files())
     }
 
     pub fn contains(&self, node: &Gd<Node>) -> bool {

@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::scene::{CloseScene, Closed, CreateScene, Created, DirtyState, OpenScene, Opened};
-use godot::{
-    classes::{ResourceLoader, ResourceUid},
-    prelude::*,
-};
+use godot::prelude::*;
 
 use super::Scene;
 use crate::{
@@ -52,9 +49,7 @@ pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
             reload(&path).await?;
         }
         let opened = switch_to(&path, previous).await?;
-        let id = ResourceLoader::singleton().get_resource_uid(&path);
-        let uid =
-            (id != i64::from(ResourceUid::INVALID_ID)).then(|| ResourceUid::singleton().id_to_text(id).to_string());
+        let uid = files::uid_of(&path);
         Ok(Created { opened, uid_registered: uid.as_deref().and_then(files::path_of_uid) == Some(path), uid })
     }))
 }
@@ -73,6 +68,12 @@ async fn reload(path: &str) -> Result<()> {
     editor::interface()?.reload_scene_from_path(path);
     frames::next().await;
     Ok(())
+}
+
+/// Opens a scene, unless the editor would answer that with a dialog.
+pub async fn open_checked(path: &str) -> Result<()> {
+    files::load_scene(path, None)?;
+    switch_to(path, Previous::now()).await.map(drop)
 }
 
 fn write(root: &Gd<Node>, path: &str) -> Result<()> {

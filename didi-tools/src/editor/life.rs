@@ -17,6 +17,8 @@ pub struct EditorState {
     pub headless: bool,
     /// The file of the scene being edited.
     pub scene_file_path: Option<String>,
+    /// The path of that scene's root, such as `/root/Main`.
+    pub active_scene_root: Option<String>,
     /// The files of all its tabs.
     pub open_scenes: Vec<String>,
 }

@@ -1,20 +1,38 @@
 //! The Godot project that a server works on.
 
+pub(crate) mod paths;
+mod read;
 mod settings;
 
 use std::{
-    fs, io,
+    fmt, io,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-pub use settings::Settings;
+use didi_core::{Context, Error, Remedy, Result, Status};
 
-const PROJECT_FILE: &str = "project.godot";
+pub use self::settings::Settings;
+pub(crate) use self::{
+    read::{BadFile, parse, read_bytes, refusal, unreadable},
+    settings::split_name,
+};
+use crate::index::{Cache, Index};
 
-/// A folder with a `project.godot` in it.
-#[derive(Clone, Debug)]
+pub(crate) const PROJECT_FILE: &str = "project.godot";
+pub(crate) const SETTINGS_PATH: &str = "res://project.godot";
+
+/// A folder with a `project.godot` in it. Clones share one index of its files.
+#[derive(Clone)]
 pub struct Project {
     root: PathBuf,
+    index: Arc<Cache>,
+}
+
+impl fmt::Debug for Project {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Project").field(&self.root).finish()
+    }
 }
 
 impl Project {
@@ -29,7 +47,7 @@ impl Project {
         if !root.join(PROJECT_FILE).is_file() {
             return Err(io::Error::new(io::ErrorKind::NotFound, format!("{} has no {PROJECT_FILE}", root.display())));
         }
-        Ok(Self { root })
+        Ok(Self { root, index: Arc::default() })
     }
 
     /// The project that `folder` is in, if it is in one.
@@ -52,9 +70,28 @@ impl Project {
         self.root.join(PROJECT_FILE)
     }
 
-    /// Reads its `project.godot`.
-    pub fn settings(&self) -> io::Result<Settings> {
-        let settings = fs::read_to_string(self.settings_path()).and_then(Settings::parse);
-        settings.map_err(|error| io::Error::new(error.kind(), format!("{PROJECT_FILE}: {error}")))
+    /// Its files as they are now. This blocks.
+    pub(crate) fn index(&self) -> Arc<Index> {
+        self.index.refresh(&self.root)
     }
+
+    pub(crate) fn of(cx: &Context) -> Result<&Self> {
+        cx.state().map_err(|_| {
+            Error::new(Status::INVALID, "This tool needs a Godot project.", Remedy::restart_with("--project <DIR>"))
+        })
+    }
+}
+
+/// Does `work` on the call's project, off the thread that serves calls.
+pub(crate) async fn blocking<T: Send + 'static>(
+    cx: &Context,
+    work: impl FnOnce(&Project) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let project = Project::of(cx)?.clone();
+    tokio::task::spawn_blocking(move || work(&project)).await.map_err(Error::internal)?
+}
+
+/// The default of an argument that names a folder.
+pub(crate) fn root_path() -> String {
+    paths::ROOT.into()
 }

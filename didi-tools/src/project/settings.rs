@@ -1,124 +1,136 @@
-//! Finds where each setting stands in `project.godot`, without interpreting its value, so that one
-//! can be changed and every other byte kept.
+//! `project.godot`.
 
-use std::{io, ops::Range};
+use didi_core::{Error, Remedy, Result, Status};
 
-const PLUGINS_SECTION: &str = "editor_plugins";
-const PLUGINS_KEY: &str = "enabled";
+use super::{Project, SETTINGS_PATH, paths, refusal};
+use crate::format::{Cause, Dialect, Document, Entry, Lines, Section, SyntaxError, Variant};
+
+const PLUGINS: &str = "editor_plugins/enabled";
 /// What Godot 4 writes. Godot 3 writes 4.
-const CONFIG_VERSION: u32 = 5;
+const CONFIG_VERSION: i64 = 5;
 
-/// The text of a `project.godot`.
-pub struct Settings {
-    text: String,
-    entries: Vec<Entry>,
-}
-
-struct Entry {
-    section: String,
-    key: String,
-    value: Range<usize>,
-}
+/// The text of a `project.godot` that Godot 4 can load.
+pub struct Settings(String);
 
 impl Settings {
-    pub(super) fn parse(text: String) -> io::Result<Self> {
-        let fault = |at: usize, what: &str| {
-            io::Error::new(io::ErrorKind::InvalidData, format!("line {}: {what}", text[..at].matches('\n').count() + 1))
-        };
-        let (mut entries, mut section) = (Vec::new(), String::new());
-        let mut at = 0;
-        while let Some(line) = text[at..].split_inclusive('\n').next() {
-            let content = line.split(';').next().unwrap_or_default().trim_start_matches('\u{feff}').trim();
-            if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| content.starts_with(marker)) {
-                return Err(fault(at, "a merge conflict is not resolved"));
-            }
-            if let Some(name) = content.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-                name.trim().clone_into(&mut section);
-            } else if let Some((key, _)) = content.split_once('=') {
-                let start = at + line.find('=').unwrap_or_default() + 1;
-                let end = start + value_length(&text[start..]).ok_or_else(|| fault(at, "a value does not end"))?;
-                entries.push(Entry {
-                    section: section.clone(),
-                    key: key.split_whitespace().collect(),
-                    value: start..end,
-                });
-                at = end;
-                continue;
-            }
-            at += line.len();
+    pub(crate) fn parse(text: String) -> Result<Self> {
+        let (document, fault) = Document::parse_partly(&text, Dialect::Config);
+        match Self::version_fault(&document).or(fault) {
+            Some(fault) => Err(refusal(SETTINGS_PATH, &fault)),
+            None => Ok(Self(text)),
         }
-        Ok(Self { text, entries })
     }
 
-    /// Whether the project is from before Godot 4.
-    pub fn is_for_godot_3(&self) -> bool {
-        let version = self.find("", "config_version").and_then(|value| self.text[value].trim().parse::<u32>().ok());
-        version.is_some_and(|version| version < CONFIG_VERSION)
+    pub(crate) fn version_fault(document: &Document<'_>) -> Option<SyntaxError> {
+        let version = document.sections()[0].entry("config_version")?;
+        let detail = "this is a Godot 3 project. Convert it by opening it in Godot 4.5 or later";
+        matches!(version.value, Variant::Int(..CONFIG_VERSION))
+            .then(|| SyntaxError::at(document.text(), version.key_span.start, Cause::Godot3, detail))
     }
 
     /// The version of Godot that last saved the project, such as `4.6`.
-    pub fn engine_version(&self) -> Option<&str> {
+    pub fn engine_version(&self) -> Option<String> {
         let is_version =
             |feature: &&str| feature.contains('.') && feature.starts_with(|first: char| first.is_ascii_digit());
-        self.strings("application", "config/features").find(is_version)
+        self.get("application/config/features")?.strings().into_iter().find(is_version).map(str::to_owned)
     }
 
     /// Whether the plugin with this `plugin.cfg` is enabled.
     pub fn enables_plugin(&self, plugin: &str) -> bool {
-        self.strings(PLUGINS_SECTION, PLUGINS_KEY).any(|enabled| enabled == plugin)
+        self.get(PLUGINS).is_some_and(|plugins| plugins.strings().contains(&plugin))
     }
 
     /// The file's text with one more plugin enabled.
-    pub fn with_plugin(&self, plugin: &str) -> String {
-        let plugins = self.strings(PLUGINS_SECTION, PLUGINS_KEY).chain([plugin]);
-        let list =
-            format!("PackedStringArray({})", plugins.map(|path| format!("\"{path}\"")).collect::<Vec<_>>().join(", "));
-        let mut text = self.text.clone();
-        if let Some(value) = self.find(PLUGINS_SECTION, PLUGINS_KEY) {
-            text.replace_range(value, &list);
-        } else {
-            let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-            let gap = if text.ends_with('\n') { "" } else { newline };
-            text += &[gap, &format!("[{PLUGINS_SECTION}]"), "", &format!("{PLUGINS_KEY}={list}"), ""].join(newline);
+    pub fn with_plugin(&self, plugin: &str) -> Result<String> {
+        let enabled = self.get(PLUGINS).unwrap_or(Variant::Null);
+        let plugins = enabled.strings().into_iter().chain([plugin]).map(Into::into).collect();
+        self.with(PLUGINS, Some(&Variant::Strings(plugins)))
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn document(&self) -> Document<'_> {
+        Document::parse_partly(&self.0, Dialect::Config).0
+    }
+
+    /// Every entry by its full name, in the file's order.
+    pub(crate) fn entries(&self) -> Vec<(String, Entry<'_>)> {
+        let document = self.document();
+        let entries =
+            document.sections().iter().flat_map(|section| section.entries.iter().map(move |entry| (section, entry)));
+        entries.map(|(section, entry)| (full_name(section, entry), entry.clone())).collect()
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Option<Entry<'_>> {
+        self.entries().into_iter().rfind(|(found, _)| found == name).map(|(_, entry)| entry)
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<Variant<'_>> {
+        self.entry(name).map(|entry| entry.value)
+    }
+
+    /// The file's text with one setting changed or removed.
+    pub(crate) fn with(&self, name: &str, value: Option<&Variant<'_>>) -> Result<String> {
+        let (document, (section, key)) = (self.document(), split_name(name));
+        let mut edit = document.edit();
+        let present: Vec<_> =
+            self.entries().into_iter().filter(|(found, _)| found == name).map(|(_, entry)| entry).collect();
+        match (value, present.last(), document.section(section)) {
+            (None, ..) => present.iter().for_each(|entry| edit.remove(entry)),
+            (Some(value), Some(entry), _) => edit.replace(entry, value),
+            (Some(value), None, Some(section)) => {
+                self.check_not_swallowed(section, key)?;
+                edit.set(section, key, value);
+            }
+            (Some(value), None, None) => edit.add_section(None, section, &[], &[(key, value.clone())]),
         }
-        text
+        let changed = Self::parse(edit.finish()).ok();
+        let holds = |changed: &Self| changed.get(name).map(|held| held.to_string()) == value.map(Variant::to_string);
+        let changed = changed
+            .filter(holds)
+            .ok_or_else(|| Error::invalid("setting", format!("project.godot cannot hold the name `{name}`.")))?;
+        Ok(changed.0)
     }
 
-    /// Of several entries with one name, Godot keeps the last.
-    fn find(&self, section: &str, key: &str) -> Option<Range<usize>> {
-        self.entries.iter().rfind(|entry| entry.section == section && entry.key == key).map(|entry| entry.value.clone())
-    }
-
-    /// The strings in a list of paths or names, which hold no quotes.
-    fn strings(&self, section: &str, key: &str) -> impl Iterator<Item = &str> {
-        self.find(section, key).map_or("", |value| &self.text[value]).split('"').skip(1).step_by(2)
+    /// The line of a key that the text above it has made into another key.
+    fn check_not_swallowed(&self, section: &Section<'_>, key: &str) -> Result<()> {
+        let is_joined = |entry: &&Entry| {
+            self.0[entry.key_span.clone()].rsplit_once('\n').is_some_and(|(_, last)| last.trim() == key)
+        };
+        let Some(joined) = section.entries.iter().find(is_joined) else { return Ok(()) };
+        let line = Lines::new(&self.0).number(joined.key_span.start);
+        let message = format!(
+            "{SETTINGS_PATH}, line {line}: this text has no `=`, so Godot joins it to `{key}` below. Only `;` starts a comment."
+        );
+        Err(Error::new(Status::CONFLICT, message, Remedy::none("Remove that line, or start it with `;`."))
+            .with("line", line))
     }
 }
 
-/// A value runs to the end of its line, or on for as long as a string or bracket is open.
-fn value_length(text: &str) -> Option<usize> {
-    let (mut depth, mut end) = (0usize, 0);
-    let mut bytes = text.bytes().enumerate();
-    while let Some((at, byte)) = bytes.next() {
-        match byte {
-            b'\n' | b';' if depth == 0 && end > 0 => break,
-            b';' => drop(bytes.find(|(_, byte)| *byte == b'\n')),
-            b'"' => loop {
-                match bytes.next()? {
-                    (_, b'\\') => drop(bytes.next()),
-                    (closing, b'"') => break end = closing + 1,
-                    _ => {}
-                }
-            },
-            _ if byte.is_ascii_whitespace() => {}
-            _ => {
-                depth += usize::from(b"([{".contains(&byte));
-                depth = depth.checked_sub(b")]}".contains(&byte).into())?;
-                end = at + 1;
-            }
-        }
+/// A setting's section and key.
+pub fn split_name(name: &str) -> (&str, &str) {
+    name.split_once('/').unwrap_or(("", name))
+}
+
+fn full_name(section: &Section<'_>, entry: &Entry<'_>) -> String {
+    if section.name.is_empty() { entry.key.to_string() } else { format!("{}/{}", section.name, entry.key) }
+}
+
+impl Project {
+    /// Reads its `project.godot`.
+    pub fn settings(&self) -> Result<Settings> {
+        Settings::parse(self.read(SETTINGS_PATH)?)
     }
-    (depth == 0).then_some(end)
+
+    /// Where Godot keeps its caches, with the last slash.
+    pub(crate) fn data_folder(&self) -> String {
+        let is_hidden = self.settings().ok().and_then(|settings| {
+            settings.get("application/config/use_hidden_project_data_directory").map(|hidden| hidden.to_bool())
+        });
+        [paths::ROOT, if is_hidden == Some(false) { "godot/" } else { ".godot/" }].concat()
+    }
 }
 
 #[cfg(test)]
@@ -129,7 +141,7 @@ mod tests {
     fn check(before: &str, after: &str) {
         let settings = Settings::parse(before.into()).unwrap();
         assert!(!settings.enables_plugin("P"));
-        assert_eq!(settings.with_plugin("P"), after);
+        assert_eq!(settings.with_plugin("P").unwrap(), after);
         assert!(Settings::parse(after.into()).unwrap().enables_plugin("P"));
     }
 
@@ -156,7 +168,10 @@ mod tests {
     #[test]
     fn a_broken_file_is_refused_by_line() {
         let fault = |text: &str| Settings::parse(text.into()).err().unwrap().to_string();
-        assert_eq!(fault("a=1\n<<<<<<< HEAD\n"), "line 2: a merge conflict is not resolved");
-        assert_eq!(fault("a=1\n\nb=Vector2(1,\n"), "line 3: a value does not end");
+        assert_eq!(fault("a=1\n<<<<<<< HEAD\n"), "res://project.godot, line 2: a merge conflict is not resolved.");
+        assert_eq!(
+            fault("a=1\n\nb=Vector2(1,\n"),
+            "res://project.godot, line 3: the file is cut short where a number should follow."
+        );
     }
 }

@@ -1,21 +1,23 @@
 use std::collections::BTreeMap;
 
-use didi_core::{Error, Op, Policy, Read, Remedy, Result, Status, register};
+use didi_core::{Error, Object, Op, Policy, Read, Result, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{SceneFile, scene_root};
-use crate::{IN_EDITOR, is_false, yes};
+use crate::{WITH_OR_WITHOUT_EDITOR, is_false, yes};
 
-/// Read the node tree of the open scene: names, classes, paths, and which nodes belong to an
-/// instanced or inherited scene. On a large scene start with `summary`.
+/// Read the node tree of the open scene or of a .tscn file: names, classes, paths, and which nodes
+/// belong to an instanced or inherited scene. On a large scene start with `summary`.
 #[skip_serializing_none]
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct GetHierarchy {
-    /// The node to start from.
+    /// The node to start from, or a scene file. With no editor, the default is the main scene.
     #[serde(default = "scene_root")]
     pub root_path: String,
+    /// In a file, the node to start from.
+    pub node_path: Option<String>,
     /// How many levels to show below it.
     #[serde(default = "default_depth")]
     #[schemars(range(max = 64))]
@@ -29,7 +31,7 @@ pub struct GetHierarchy {
     /// Count the nodes instead of listing them.
     #[serde(default)]
     pub summary: bool,
-    /// Has no effect on the open scene; use scene_get_property.
+    /// In a file, give the properties that it sets. For the open scene use scene_get_property.
     #[serde(default = "yes")]
     pub include_properties: bool,
 }
@@ -69,14 +71,37 @@ pub struct Hierarchy {
     pub max_response_bytes: usize,
     /// What a tree does not hold.
     pub omitted_fields: Vec<String>,
-    /// The open scene.
+    /// The scene.
     #[serde(flatten)]
     pub scene: SceneFile,
+    /// Present when the tree was read from a file.
+    #[serde(flatten)]
+    pub file: Option<FromFile>,
+}
+
+/// How a tree was read from a file.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FromFile {
+    /// `parsed_tscn_file`.
+    pub source: String,
+    /// The file.
+    pub file_path: String,
+    /// What was asked for, when the main scene was read in its place.
+    pub requested_root_path: Option<String>,
+    /// Present when it was.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub substituted_main_scene: bool,
+    /// Why no editor answered.
+    pub offline_reason: Option<String>,
+    /// The scenes and nodes that could not be followed, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unresolved: Vec<String>,
 }
 
 /// One node of a [`Hierarchy`].
 #[skip_serializing_none]
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct TreeNode {
     /// Its name.
     pub name: String,
@@ -96,6 +121,14 @@ pub struct TreeNode {
     /// Present when it matches the class filter.
     #[serde(default, skip_serializing_if = "is_false")]
     pub matched: bool,
+    /// In a file, the properties that it sets, over those of the scenes that it comes from.
+    pub properties: Option<Object>,
+    /// Those that are too large to show.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub properties_omitted: Vec<String>,
+    /// In a file, its groups.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<String>,
     /// Its children, as far as they are listed.
     pub children: Vec<TreeNode>,
     /// How many of its children were cut.
@@ -121,7 +154,7 @@ pub struct Branch {
 
 impl Op for GetHierarchy {
     const NAME: &'static str = "scene_get_hierarchy";
-    const POLICY: Policy = IN_EDITOR.core().aliases(&["get_scene_hierarchy"]);
+    const POLICY: Policy = WITH_OR_WITHOUT_EDITOR.core().aliases(&["get_scene_hierarchy"]);
     type Effect = Read;
     type Output = Hierarchy;
 
@@ -132,16 +165,12 @@ impl Op for GetHierarchy {
                 "A summary counts every node, so it takes neither max_nodes nor class_filter.",
             ));
         }
-        if self.root_path.ends_with(".tscn") {
-            let remedy =
-                Remedy::call_with("scene_open", "scene_path", &*self.root_path, "Then read it with no root_path.");
-            return Err(Error::new(
-                Status::UNIMPLEMENTED,
-                "Only the scene that is open in the editor can be read.",
-                remedy,
-            ));
-        }
         Ok(())
+    }
+
+    #[cfg(feature = "server")]
+    async fn run(self, cx: &didi_core::Context) -> Result<Hierarchy> {
+        super::from_file::answer(self, cx).await
     }
 }
 register!(GetHierarchy);

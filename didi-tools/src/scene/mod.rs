@@ -1,16 +1,21 @@
-//! The scene that is open in the editor.
+//! The scene that is open in the editor, and scenes read from their files.
 
+#[cfg(feature = "server")]
+mod built;
 mod files;
+#[cfg(feature = "server")]
+mod from_file;
 mod hierarchy;
 mod nodes;
 mod properties;
 mod selection;
+mod tree;
 
 use didi_core::FollowUp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::{files::*, hierarchy::*, nodes::*, properties::*, selection::*};
+pub use self::{files::*, hierarchy::*, nodes::*, properties::*, selection::*, tree::Tree};
 use crate::is_false;
 
 /// The answer of a tool that changed the open scene as one undo step, and did not save it.

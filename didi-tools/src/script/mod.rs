@@ -1,10 +1,24 @@
-//! Scripts, and the classes that they use.
+//! Scripts and shaders, and the classes that they use.
 
 #[cfg(feature = "server")]
-mod bundled;
+mod check;
 mod class;
 #[cfg(feature = "server")]
+mod create;
+#[cfg(feature = "server")]
+mod docs;
+#[cfg(feature = "server")]
+mod grammar;
+#[cfg(feature = "server")]
+mod patch;
+#[cfg(feature = "server")]
+pub(crate) mod reference;
+#[cfg(feature = "server")]
 mod reflect;
+#[cfg(feature = "server")]
+mod symbols;
+#[cfg(feature = "server")]
+pub(crate) mod verdict;
 
 pub use class::*;
 #[cfg(feature = "server")]

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Class, DescribeClass, Members, bundled};
+use super::{Class, DescribeClass, Members, reference};
 use crate::project::Project;
 
 /// Deeper than any real inheritance.
@@ -84,23 +84,21 @@ impl Tool for ReflectClass {
                 None
             }
         };
-        let attached_engine_version =
-            session.and_then(|session| Some(session.descriptor.get("engine_version")?.as_str()?.to_owned()));
+        let attached_engine_version = session.as_ref().and_then(crate::editor::engine_version);
         let settings =
             cx.state::<Project>().ok().filter(|_| engine.is_none()).and_then(|project| project.settings().ok());
-        let project_features_version = settings.and_then(|settings| settings.engine_version().map(str::to_owned));
-        let matches = |version: &str| version.split(['.', '-']).take(2).eq(bundled::VERSION.split('.').take(2));
+        let project_features_version = settings.and_then(|settings| settings.engine_version());
         Ok(Reflection {
-            did_you_mean: closest(&self.class_name, bundled::names().filter(|_| !is_known_class)),
+            did_you_mean: closest(&self.class_name, reference::names().filter(|_| !is_known_class)),
             class_name: self.class_name,
             is_known_class,
             declared_in,
             class,
             source,
-            api_version: bundled::VERSION,
-            api_version_matches_attached_engine: attached_engine_version.as_deref().map(matches),
+            api_version: reference::VERSION,
+            api_version_matches_attached_engine: attached_engine_version.as_deref().map(reference::describes),
             attached_engine_version,
-            api_version_matches_project_features: project_features_version.as_deref().map(matches),
+            api_version_matches_project_features: project_features_version.as_deref().map(reference::describes),
             project_features_version,
         })
     }
@@ -109,7 +107,7 @@ register!(ReflectClass);
 
 /// The engine's view of a class where it gives one, or else the reference's.
 async fn look_up(name: &str, engine: Option<&Context>) -> Option<(Class, Source)> {
-    let documented = bundled::class(name);
+    let documented = reference::class(name);
     if let Some(cx) = engine
         && let Ok(Some(mut class)) = cx.send(&DescribeClass { class_name: name.into() }).await
     {
@@ -122,7 +120,7 @@ async fn look_up(name: &str, engine: Option<&Context>) -> Option<(Class, Source)
 fn unknown(name: &str) -> Class {
     let description = format!(
         "{name} is not in the Godot {} reference. A class from a script or an extension is found only in an attached engine.",
-        bundled::VERSION
+        reference::VERSION
     );
     Class { description, ..Class::default() }
 }
@@ -147,7 +145,7 @@ async fn narrow(class: &mut Class, name: &str, member: &str, engine: Option<&Con
 }
 
 /// Cuts documentation to its first sentence.
-fn abridge(description: &mut String) {
+pub(super) fn abridge(description: &mut String) {
     let ends = [description.find(". ").map(|stop| stop + 1), description.find('\n')];
     description.truncate(ends.into_iter().flatten().min().unwrap_or(description.len()));
 }

@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use tokio::time::sleep;
 
-use super::{Attached, Sessions, godot, owned::OwnedEditor, refusals, routes::Route};
+use super::{Attached, Sessions, owned::OwnedEditor, refusals, routes::Route};
 use crate::{
     addon,
     editor::{EditorState, GetState},
-    yes,
+    engine, yes,
 };
 
 const POLL_PERIOD: Duration = Duration::from_millis(50);
@@ -107,7 +107,7 @@ impl Sessions {
             let godot = self.preflight(request).await?;
             let editor = OwnedEditor::spawn(&godot, &self.project, request.headless);
             *owned = Some(editor.map_err(|error| {
-                godot::unavailable(
+                engine::unavailable(
                     format!("The editor cannot be started: {error}."),
                     "a project folder that can be written to",
                 )
@@ -136,13 +136,7 @@ impl Sessions {
     /// Refuses whatever would keep a new editor from ever answering, and returns its executable.
     async fn preflight(&self, request: &LaunchEditor) -> Result<PathBuf> {
         let root = self.project.root();
-        let settings = self.project.settings().map_err(|error| {
-            Error::new(
-                Status::UNPROCESSABLE,
-                format!("Godot could not open the project. {error}."),
-                Remedy::none("Repair that file."),
-            )
-        })?;
+        let settings = self.project.settings()?;
         if !settings.enables_plugin(addon::PLUGIN) || !root.join(addon::FOLDER).join(addon::BUILD_ID_FILE).exists() {
             let fix = format!("Run `didi setup` in {}.", root.display());
             let message = format!("This server's addon is not installed and enabled in the project. {fix}");
@@ -154,7 +148,7 @@ impl Sessions {
             let message = "There is no display for a window: neither DISPLAY nor WAYLAND_DISPLAY is set.";
             return Err(Error::new(Status::CONFLICT, message, Remedy::retry_with("headless", true)).coded("no_display"));
         }
-        godot::find().await
+        engine::find().await
     }
 
     async fn await_editor(&self, mut owned: Option<&mut OwnedEditor>) -> Result<(Arc<Route>, EditorState)> {
@@ -172,7 +166,7 @@ impl Sessions {
             let Some(editor) = &mut owned else { return Err(refusals::no_session()) };
             if let Ok(Some(status)) = editor.child.try_wait() {
                 let message = format!("The editor ended while it was starting ({status}).");
-                return Err(godot::unavailable(message, "whatever log_tail reports put right"));
+                return Err(engine::unavailable(message, "whatever log_tail reports put right"));
             }
             sleep(POLL_PERIOD).await;
         }

@@ -1,7 +1,6 @@
 //! Which engine the live tools talk to: finding, attaching, reconnecting and launching.
 
 mod delivery;
-mod godot;
 mod launch;
 mod owned;
 mod refusals;

@@ -15,10 +15,11 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Sessions, godot, routes::Route};
+use super::{Sessions, routes::Route};
 use crate::{
     addon::{OWNER_VARIABLE, UNSAVED_FOLDER},
     editor::Quit,
+    engine,
     project::Project,
 };
 
@@ -42,7 +43,7 @@ impl OwnedEditor {
         let pid = std::process::id();
         let server = Process::current()?;
 
-        let mut command = godot::command(godot);
+        let mut command = engine::command(godot);
         command.arg("--editor").arg("--path").arg(project.root()).args(headless.then_some("--headless"));
         // The usual ports stay free for an editor that the person opens.
         let ports = [free_port()?, free_port()?];

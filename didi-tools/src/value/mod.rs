@@ -1,11 +1,18 @@
 //! The JSON forms of Godot's values, as far as they can be told without an engine.
 
+mod choices;
 mod mismatch;
 mod shape;
+mod tags;
 
 use serde_json::Value;
 
-pub use self::{mismatch::Mismatch, shape::Shape};
+pub use self::{
+    choices::Choices,
+    mismatch::Mismatch,
+    shape::Shape,
+    tags::{builtin_type, tagged, type_declared_by, unquote},
+};
 
 /// A float as JSON: `"inf"`, `"-inf"` or `"nan"` where JSON has no number for it.
 ///
@@ -56,6 +63,16 @@ pub fn int_from_json(json: &Value) -> Result<i64, Mismatch> {
 pub fn narrow_int_from_json<T: TryFrom<i64>>(json: &Value) -> Result<T, Mismatch> {
     let wanted = || Mismatch::expected(&format!("a whole number that fits {}", std::any::type_name::<T>()), json);
     T::try_from(int_from_json(json)?).map_err(|_| wanted())
+}
+
+/// A string that the engine can hold whole.
+pub fn text_from_json(json: &Value) -> Result<&str, Mismatch> {
+    match json.as_str() {
+        Some(text) if text.contains('\0') => {
+            Err(Mismatch::new("holds a NUL character, at which the engine would cut it"))
+        }
+        text => text.ok_or_else(|| Mismatch::expected("a string", json)),
+    }
 }
 
 /// Whether two values are the same, but for the rounding of floats to 32 bits.

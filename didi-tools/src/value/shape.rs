@@ -61,6 +61,14 @@ impl Shape {
         implied.into_iter().find_map(|(names, type_name)| is_exactly(names).then_some(type_name))
     }
 
+    /// How many numbers it has.
+    pub fn components(self) -> usize {
+        match self {
+            Real | Int => 1,
+            Members(members) => members.iter().map(|(_, shape)| shape.components()).sum(),
+        }
+    }
+
     /// Lays out the next components as JSON.
     pub fn write(self, components: &mut impl Iterator<Item = f64>) -> Value {
         match self {

@@ -1,27 +1,116 @@
 //! The class reference that the build script packs into the binary.
 
-use std::ops::Range;
+use std::{
+    iter::successors,
+    ops::Range,
+    sync::{LazyLock, OnceLock},
+};
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Class, Constant, Enum, Member, Members, Method, Property, Signal, argument};
+use crate::{
+    format::{Slot, Variant},
+    value::Choices,
+};
 
 /// The version of Godot that it describes.
-pub(super) const VERSION: &str = env!("REFERENCE_VERSION");
+pub const VERSION: &str = env!("REFERENCE_VERSION");
 
 static RECORDS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/classes.bin"));
-/// In name order.
-static INDEX: &[(&str, Range<usize>)] = include!(concat!(env!("OUT_DIR"), "/class_index.rs"));
+/// Each class's name, base and record, in name order.
+static INDEX: &[(&str, Option<&str>, Range<usize>)] = include!(concat!(env!("OUT_DIR"), "/class_index.rs"));
+static UNPACKED: LazyLock<Vec<OnceLock<DumpedClass>>> =
+    LazyLock::new(|| INDEX.iter().map(|_| OnceLock::new()).collect());
 
-pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    INDEX.iter().map(|(name, _)| *name)
+pub fn names() -> impl Iterator<Item = &'static str> {
+    INDEX.iter().map(|(name, ..)| *name)
 }
 
-pub(super) fn class(name: &str) -> Option<Class> {
-    let (_, record) = &INDEX[INDEX.binary_search_by_key(&name, |(name, _)| name).ok()?];
-    let json = miniz_oxide::inflate::decompress_to_vec(&RECORDS[record.clone()]).ok()?;
-    serde_json::from_slice::<DumpedClass>(&json).ok().map(Class::from)
+fn position(name: &str) -> Option<usize> {
+    INDEX.binary_search_by_key(&name, |(name, ..)| name).ok()
+}
+
+pub fn exists(name: &str) -> bool {
+    position(name).is_some()
+}
+
+/// `name` and its ancestors.
+pub fn lineage(name: &str) -> impl Iterator<Item = &str> {
+    successors(Some(name), |name| INDEX[position(name)?].1)
+}
+
+pub fn is_a(name: &str, base: &str) -> bool {
+    lineage(name).any(|ancestor| ancestor == base)
+}
+
+/// Whether `version` is of the reference's minor release.
+pub fn describes(version: &str) -> bool {
+    version.split(['.', '-']).take(2).eq(VERSION.split('.').take(2))
+}
+
+fn unpack(at: usize) -> Option<DumpedClass> {
+    serde_json::from_slice(&miniz_oxide::inflate::decompress_to_vec(&RECORDS[INDEX[at].2.clone()]).ok()?).ok()
+}
+
+pub fn class(name: &str) -> Option<Class> {
+    unpack(position(name)?).map(Class::from)
+}
+
+/// For the few classes that are asked about again and again.
+fn kept(name: &str) -> Option<&'static DumpedClass> {
+    position(name).map(|at| UNPACKED[at].get_or_init(|| unpack(at).unwrap_or_default()))
+}
+
+fn inherited(class: &str, list: fn(&DumpedClass) -> &Vec<DumpedMember>) -> impl Iterator<Item = &'static DumpedMember> {
+    lineage(class).filter_map(kept).flat_map(list)
+}
+
+pub fn is_instantiable(class: &str) -> bool {
+    kept(class).is_some_and(|class| class.is_instantiable)
+}
+
+pub fn has_method(class: &str, name: &str) -> bool {
+    let accessors =
+        inherited(class, |class| &class.properties).flat_map(|property| [&property.getter, &property.setter]);
+    let methods = inherited(class, |class| &class.methods).map(|method| &method.name);
+    // The dump leaves out `free`, which the engine handles by itself.
+    name == "free" || methods.chain(accessors.flatten()).any(|method| method == name)
+}
+
+pub fn property_names(class: &str) -> impl Iterator<Item = &'static str> {
+    inherited(class, |class| &class.properties).map(|property| property.name.as_str())
+}
+
+/// What a property of `class`, or of an ancestor, holds.
+pub fn property_slot(class: &str, name: &str) -> Option<Slot> {
+    let property = inherited(class, |class| &class.properties).find(|property| property.name == name)?;
+    let getter = inherited(class, |class| &class.methods).find(|method| Some(&method.name) == property.getter.as_ref());
+    let returned = getter.and_then(|getter| getter.return_value.as_ref()?.type_name.as_deref()?.split_once("::"));
+    let choices = returned
+        .filter(|(sort, _)| ["enum", "bitfield"].contains(sort))
+        .and_then(|(sort, name)| choices(name, sort == "bitfield"));
+    Some(choices.map_or_else(|| Slot::named(&property.script_type()), Slot::Enum))
+}
+
+/// An enum's constants, each also without the start that they share, as the inspector shows them.
+pub fn choices(qualified: &str, are_flags: bool) -> Option<Choices> {
+    let (class, name) = qualified.split_once('.').unwrap_or(("@GlobalScope", qualified));
+    let values = &kept(class)?.enums.iter().find(|found| found.name == name)?.values;
+    let first = &values.first()?.name;
+    let is_shared = |length: &usize| values.iter().all(|value| value.name.starts_with(&first[..*length]));
+    let shared = first.rmatch_indices('_').map(|(at, _)| at + 1).find(is_shared).unwrap_or(0);
+    let named = |skip: usize| {
+        values.iter().filter_map(move |value| Some((value.name[skip..].to_owned(), value.value.as_i64()?)))
+    };
+    Some(Choices::new(named(0).chain(named(shared).filter(|_| shared > 0)).collect(), are_flags))
+}
+
+pub fn color(name: &str) -> Option<Variant<'static>> {
+    let letters = |name: &str| name.replace(['_', ' ', '-'], "").to_uppercase();
+    let constant = kept("Color")?.constants.iter().find(|constant| letters(&constant.name) == letters(name))?;
+    Variant::parse(constant.value.as_str()?).ok()
 }
 
 #[derive(Default, Deserialize)]

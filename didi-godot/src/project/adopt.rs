@@ -1,0 +1,133 @@
+//! Brings the editor up to date with files that the server has changed. Left alone, it would keep
+//! its old copies, and write them back with the next save.
+
+use std::collections::HashSet;
+
+use didi_core::Result;
+use didi_tools::editor::{Adopt, Adopted, CopyError, EXPORT_PRESETS};
+use godot::{
+    classes::{ClassDb, EditorPlugin, ResourceLoader, Script, resource_loader::CacheMode},
+    global::Error as EngineError,
+    prelude::*,
+};
+
+use super::settings;
+use crate::{
+    bridge::{frames, log_tap},
+    editor, files,
+    scene::{Scene, tabs},
+};
+
+pub async fn adopt(op: Adopt) -> Result<Adopted> {
+    frames::settle().await;
+    frames::note_change();
+    let front = Scene::edited().ok().and_then(|scene| scene.file());
+    let reopened = close_stale_scenes(&op).await?;
+    for (old, new) in &op.moved {
+        ResourceLoader::singleton().get_cached_ref(old).into_iter().for_each(|mut held| held.take_over_path(new));
+    }
+    list(&op).await?;
+
+    let mut adopted = Adopted::default();
+    let mut note = |path: &str, outcome: Option<Result<(), String>>| match outcome {
+        Some(Ok(())) => adopted.reloaded.push(path.into()),
+        Some(Err(error)) => adopted.errors.push(CopyError { path: path.into(), error }),
+        None => {}
+    };
+    note("res://project.godot", (!op.settings.is_empty()).then(|| settings::adopt(&op.settings)));
+    let mut written: Vec<_> = op.written.iter().collect();
+    // A resource takes only the properties that its script declares.
+    written.sort_by_key(|path| !path.ends_with(".gd"));
+    for path in written.into_iter().filter(|path| !reopened.contains(path)) {
+        note(path, if path == EXPORT_PRESETS { Some(reload_presets()) } else { reload(path) });
+    }
+    for path in &reopened {
+        reload(path);
+        note(path, Some(tabs::open_checked(path).await.map_err(|error| format!("Its tab stays closed. {error}"))));
+    }
+    if let Some(front) =
+        front.map(|front| new_path(&op, front)).filter(|front| !reopened.is_empty() && files::on_disk(front).exists())
+    {
+        tabs::open_checked(&front).await.ok();
+    }
+    frames::next().await;
+    // Errors in new code are the business of the check that follows.
+    log_tap::leave_out_of_answer();
+    Ok(adopted)
+}
+
+fn new_path(op: &Adopt, path: String) -> String {
+    op.moved.iter().find(|(old, _)| *old == path).map_or(path, |(_, new)| new.clone())
+}
+
+/// Closes the tabs that hold any of the old files, and returns those to open again. By now they are
+/// saved, or the caller has given up their edits.
+async fn close_stale_scenes(op: &Adopt) -> Result<Vec<String>> {
+    let stale: HashSet<_> = op.written.iter().chain(&op.removed).chain(op.moved.iter().map(|(old, _)| old)).collect();
+    let open = editor::open_scenes()?.into_iter().map(|(scene, _)| scene);
+    let closing: Vec<_> =
+        open.filter(|scene| scene.files().any(|file| stale.contains(&file))).filter_map(|scene| scene.file()).collect();
+    for path in &closing {
+        editor::interface()?.open_scene_from_path(path);
+        frames::next().await;
+        if Scene::edited().is_ok_and(|scene| scene.file().as_ref() == Some(path)) {
+            editor::interface()?.close_scene();
+            frames::next().await;
+        }
+    }
+    Ok(closing.into_iter().filter(|path| !op.removed.contains(path)).map(|path| new_path(op, path)).collect())
+}
+
+/// Updates the editor's list of files, and with it the uids and global classes.
+async fn list(op: &Adopt) -> Result<()> {
+    if op.moved.is_empty() && op.removed.is_empty() {
+        for path in op.written.iter().filter(|path| *path != EXPORT_PRESETS) {
+            editor::register_file(path).await?;
+        }
+        return Ok(());
+    }
+    op.moved.iter().for_each(|(_, new)| files::claim_uid(new));
+    editor::scan().await
+}
+
+/// Reads a resource again in place, if the editor holds it.
+fn reload(path: &str) -> Option<Result<(), String>> {
+    let held = ResourceLoader::singleton().get_cached_ref(path)?;
+    let outcome = match held.clone().try_cast::<Script>() {
+        Ok(script) => reload_script(script, path),
+        Err(_) => {
+            let loaded = ResourceLoader::singleton().load_ex(path).cache_mode(CacheMode::REPLACE).done();
+            loaded.map(drop).ok_or_else(|| "The new file does not load.".into())
+        }
+    };
+    editor::resource_files::reloaded(&held);
+    Some(outcome)
+}
+
+/// Loading a script again would not compile its new code.
+fn reload_script(mut script: Gd<Script>, path: &str) -> Result<(), String> {
+    let source = std::fs::read_to_string(files::on_disk(path)).map_err(|error| error.to_string())?;
+    script.set_source_code(&source);
+    for (_, mut text) in editor::open_scripts().unwrap_or_default().into_iter().filter(|(open, _)| *open == script) {
+        let line = text.get_caret_line();
+        text.set_text(&script.get_source_code());
+        text.set_caret_line(line);
+        text.tag_saved_version();
+    }
+    let outcome = script.reload_ex().keep_state(true).done();
+    if outcome == EngineError::OK { Ok(()) } else { Err("The new code does not compile.".into()) }
+}
+
+/// The editor reads its presets again whenever its list of platforms has changed.
+fn reload_presets() -> Result<(), String> {
+    let platform = ClassDb::singleton().instantiate("EditorExportPlatformLinuxBSD");
+    if platform.is_nil() {
+        return Err("The editor reads presets only as it starts. Restart it before you open its export dialog.".into());
+    }
+    let mut plugin = EditorPlugin::new_alloc();
+    for method in ["add_export_platform", "remove_export_platform"] {
+        plugin.call(method, vslice![platform]);
+    }
+    plugin.free();
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! The engine's part in the tools that work on files.
+
+mod adopt;
+mod audio;
+mod compile;
+mod settings;
+mod unsaved;
+
+use didi_core::Result;
+use didi_tools::editor::{Locate, Location};
+use godot::{classes::ResourceLoader, prelude::*};
+
+pub use self::compile::forget;
+use crate::{files, router::Router};
+
+pub fn route(router: &mut Router) {
+    router
+        .read(unsaved::find)
+        .read(adopt::adopt)
+        .read(compile::compile)
+        .read(settings::read)
+        .read(audio::read)
+        .read(locate);
+}
+
+async fn locate(op: Locate) -> Result<Vec<Location>> {
+    let locate = |query: String| {
+        let path = if query.starts_with("uid://") {
+            files::path_of_uid(&query)
+        } else {
+            query.starts_with("res://").then(|| query.clone())
+        };
+        let loads =
+            path.as_ref().is_some_and(|path| ResourceLoader::singleton().exists(path) && files::on_disk(path).exists());
+        let uid = if query.starts_with("uid://") {
+            Some(query)
+        } else {
+            path.as_deref().filter(|_| loads).and_then(files::uid_of)
+        };
+        Location { uid, path, loads }
+    };
+    Ok(op.queries.into_iter().map(locate).collect())
+}

@@ -1,0 +1,139 @@
+use std::fmt;
+
+use didi_core::Context;
+use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::Audit;
+use crate::{
+    editor::{self, Locate},
+    index::{FileKind, Index, ReferenceKind},
+};
+
+/// How many an editor is asked about.
+const MAX_VERIFIED: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Breakage {
+    MissingFile,
+    UnresolvedUid,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct BrokenReference {
+    source: String,
+    line: usize,
+    target: String,
+    kind: Breakage,
+    /// The path beside an unknown uid, which Godot loads instead with a warning.
+    falls_back_to: Option<String>,
+    confirmed_by_engine: Option<bool>,
+}
+
+/// A reference that only the engine can follow.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct EngineOnly {
+    source: String,
+    target: String,
+    kind: Breakage,
+    engine_path: String,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct Verification {
+    mode: String,
+    checked: usize,
+    truncated: bool,
+    cleared: Option<usize>,
+    confirmed: Option<usize>,
+    orphans_cleared: Option<usize>,
+}
+
+impl fmt::Display for BrokenReference {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { source, line, target, .. } = self;
+        match (self.kind, &self.falls_back_to) {
+            (Breakage::MissingFile, _) => write!(out, "{source}:{line}: {target} does not exist"),
+            (_, None) => write!(out, "{source}:{line}: no file has the uid {target}"),
+            (_, Some(path)) => {
+                write!(out, "{source}:{line}: no file has the uid {target}, so Godot warns and loads {path}")
+            }
+        }
+    }
+}
+
+pub fn broken(index: &Index) -> Vec<BrokenReference> {
+    // A fresh checkout lacks the files that an import makes, such as translations.
+    let imports =
+        index.read(|file| file.kind == FileKind::Import).into_iter().filter_map(|(_, facts)| facts.import.as_ref());
+    let made: FxHashSet<_> = imports.flat_map(|import| &import.outputs).map(String::as_str).collect();
+    let is_unknown = |uid: &&String| !index.uids().contains_key(*uid);
+    let is_missing = |path: &str| !index.exists(path) && !made.contains(path);
+    let suspects = index.users(|reference, target| match target {
+        None => true,
+        Some(path) if is_missing(path) => reference.kind != ReferenceKind::PathLiteral,
+        // Where the file has no uid that can be read, there is no telling that this one is wrong.
+        Some(path) => reference.uid.as_ref().filter(is_unknown).is_some() && index.uid_of(path).is_some(),
+    });
+    let broken =
+        suspects.into_iter().filter(|(file, _)| file.kind != FileKind::Import).filter_map(|(file, reference)| {
+            let (kind, target, falls_back_to) = match &reference.path {
+                Some(path) if is_missing(path) => (Breakage::MissingFile, path.clone(), None),
+                path => (Breakage::UnresolvedUid, reference.uid.clone()?, path.clone()),
+            };
+            Some(BrokenReference {
+                source: file.path.clone(),
+                line: reference.line,
+                target,
+                kind,
+                falls_back_to,
+                confirmed_by_engine: None,
+            })
+        });
+    broken.collect()
+}
+
+/// An editor may know better: of a file behind a link, or of a uid that is only in its cache.
+pub async fn confirm(cx: &Context, audit: &mut Audit) {
+    let mut order: Vec<_> = (0..audit.broken_references.len()).collect();
+    order.sort_by_key(|at| audit.broken_references[*at].kind != Breakage::UnresolvedUid);
+    let truncated = crate::cut(&mut order, MAX_VERIFIED);
+    let request = Locate { queries: order.iter().map(|at| audit.broken_references[*at].target.clone()).collect() };
+    let editor = if order.is_empty() { None } else { editor::attached(cx).await };
+    let Some(Ok(locations)) = (match editor {
+        Some(editor) => Some(cx.send_to(&editor.id, &request).await),
+        None => None,
+    }) else {
+        audit.reference_verification.mode = if order.is_empty() { "not_needed" } else { "unavailable" }.into();
+        return;
+    };
+    for (at, location) in order.iter().zip(locations) {
+        let BrokenReference { source, target, kind, confirmed_by_engine, .. } = &mut audit.broken_references[*at];
+        *confirmed_by_engine = Some(!location.loads);
+        let engine_path = location.path.filter(|_| location.loads);
+        let found = engine_path.map(|engine_path| EngineOnly {
+            source: source.clone(),
+            target: target.clone(),
+            kind: *kind,
+            engine_path,
+        });
+        audit.engine_only_references.extend(found);
+    }
+    audit.broken_references.retain(|broken| broken.confirmed_by_engine != Some(false));
+    let is_used = |path: &str| audit.engine_only_references.iter().any(|found| found.engine_path == path);
+    let orphans_cleared = Some(audit.orphans.extract_if(.., |orphan| is_used(&orphan.path)).count());
+    let (checked, cleared) = (order.len(), audit.engine_only_references.len());
+    audit.reference_verification = Verification {
+        mode: "live".into(),
+        checked,
+        truncated,
+        cleared: Some(cleared),
+        confirmed: Some(checked - cleared),
+        orphans_cleared,
+    };
+}

@@ -1,0 +1,174 @@
+//! Puts a declaration into a script, in that script's style.
+
+use std::ops::Range;
+
+use super::{Kind, Language, Statements, Symbol, Tokens};
+use crate::format::{BYTE_ORDER_MARK, Lines, newline_of, splice};
+
+pub struct Script<'t, 'a> {
+    tokens: &'t Tokens<'a>,
+    newline: &'static str,
+    /// One level of its indent, unless it has none yet.
+    level: Option<&'a str>,
+}
+
+impl<'t, 'a> Script<'t, 'a> {
+    pub fn new(tokens: &'t Tokens<'a>) -> Self {
+        let level =
+            Statements::of(tokens).all.iter().map(|statement| statement.indent).find(|indent| !indent.is_empty());
+        Self { tokens, newline: newline_of(tokens.source), level }
+    }
+
+    /// The documentation and annotations above the old declaration stay, unless the new one has its own.
+    pub fn replacing(&self, old: &Symbol, definition: &str) -> String {
+        let (source, lines) = (self.tokens.source, Lines::new(self.tokens.source));
+        let indent = self.indent_at(old.span.start);
+        let fitted = self.fit(definition, indent);
+        let mut replacements = vec![(old.span.start..self.end_of(old), fitted[indent.len()..].to_owned())];
+        let head = fitted.lines().map(str::trim).take_while(|line| line.starts_with(['#', '@']));
+        let marks: Vec<_> = head.flat_map(|line| line.split(' ').filter_map(mark)).collect();
+        let mut below = lines.span(old.span.start).start;
+        while let Some(above) = source[..below].strip_suffix('\n').map(|before| lines.span(before.len()))
+            && let Some(mark) = mark(source[above.clone()].trim()).filter(|_| !self.holds_declaration(above.clone()))
+        {
+            replacements.extend(marks.contains(&mark).then(|| (above.start..below, String::new())));
+            below = above.start;
+        }
+        splice(source, replacements)
+    }
+
+    /// At the end of `class`, or else of the script.
+    pub fn adding(&self, class: Option<&Symbol>, definition: &str) -> String {
+        let source = self.tokens.source;
+        let (at, indent, blank_lines) = match class {
+            Some(class) => {
+                (self.end_of(class), [self.indent_at(class.span.start), self.level.unwrap_or("\t")].concat(), 1)
+            }
+            None => (source.trim_end().len(), String::new(), 2),
+        };
+        let gap = if source[..at].trim_start_matches(BYTE_ORDER_MARK).is_empty() { 0 } else { blank_lines + 1 };
+        splice(source, vec![(at..at, self.newline.repeat(gap) + &self.fit(definition, &indent))])
+    }
+
+    fn indent_at(&self, offset: usize) -> &'a str {
+        leading_blanks(&self.tokens.source[Lines::new(self.tokens.source).span(offset)])
+    }
+
+    /// Whether a line that starts with an annotation goes on to declare something of its own.
+    fn holds_declaration(&self, line: Range<usize>) -> bool {
+        let tokens = self.tokens.all[self.tokens.all.partition_point(|token| token.start < line.start)..].iter();
+        let keywords = ["var", "const", "func", "class", "class_name", "signal", "enum", "extends"];
+        tokens.take_while(|token| token.start < line.end).any(|token| keywords.contains(&token.text))
+    }
+
+    /// Comments at the end of a body go with it.
+    fn end_of(&self, symbol: &Symbol) -> usize {
+        let (source, lines) = (self.tokens.source, Lines::new(self.tokens.source));
+        if symbol.span.end == symbol.head_end {
+            return symbol.span.end;
+        }
+        let (depth, mut end) = (self.indent_at(symbol.span.start).len(), lines.span(symbol.span.end).end);
+        while let Some(next) = source[end..].find(|character: char| !character.is_whitespace()).map(|at| end + at)
+            && source[next..].starts_with('#')
+            && self.indent_at(next).len() > depth
+        {
+            end = lines.span(next).end;
+        }
+        end
+    }
+
+    /// `definition` at `indent`, with this script's blanks and line ends. The inside of a string is left alone.
+    fn fit(&self, definition: &str, indent: &str) -> String {
+        let tokens = Tokens::new(definition.trim_start_matches(BYTE_ORDER_MARK).trim_end(), Language::GdScript);
+        let statements = Statements::of(&tokens).all;
+        let base = statements.first().map_or("", |first| first.indent);
+        let own_level =
+            statements.iter().find_map(|statement| statement.indent.strip_prefix(base).filter(|rest| !rest.is_empty()));
+        let mut strings = tokens.all.iter().filter(|token| token.kind == Kind::Text).peekable();
+        let (mut fitted, mut start) = (Vec::new(), 0);
+        for raw in tokens.source.split('\n') {
+            while strings.next_if(|string| string.end() <= start).is_some() {}
+            let is_in_string = strings.peek().is_some_and(|string| string.start < start);
+            let (line, blanks) = (raw.trim_end_matches('\r'), leading_blanks(raw));
+            start += raw.len() + 1;
+            if is_in_string {
+                fitted.push(line.to_owned());
+            } else if line.len() > blanks.len() {
+                let inner = blanks.strip_prefix(base).unwrap_or_default();
+                let inner = own_level
+                    .zip(self.level)
+                    .map_or_else(|| inner.to_owned(), |(own, wanted)| inner.replace(own, wanted));
+                fitted.push([indent, &inner, &line[blanks.len()..]].concat());
+            } else if !fitted.is_empty() {
+                fitted.push(String::new());
+            }
+        }
+        fitted.join(self.newline)
+    }
+}
+
+fn leading_blanks(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+/// `##` for documentation, or an annotation's name.
+fn mark(text: &str) -> Option<&str> {
+    if text.starts_with("##") { Some("##") } else { text.split(['(', ' ']).next().filter(|name| name.starts_with('@')) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::Outline, *};
+
+    #[track_caller]
+    fn check(before: &str, definition: &str, after: &str) {
+        let tokens = Tokens::new(before, Language::GdScript);
+        let (script, symbols) = (Script::new(&tokens), Outline::of(&tokens).symbols);
+        let patched = match symbols.iter().find(|symbol| symbol.name == "f") {
+            Some(old) => script.replacing(old, definition),
+            None => script.adding(symbols.iter().find(|symbol| symbol.name == "Home"), definition),
+        };
+        assert_eq!(patched, after);
+    }
+
+    #[test]
+    fn new_code_takes_the_files_indent_and_line_ends_but_not_inside_strings() {
+        check(
+            "\u{feff}class A:\r\n\tfunc f():\r\n\t\tpass",
+            "\n  func f():\n      if a:\n          b(\"\"\"\n    c\"\"\")\n",
+            "\u{feff}class A:\r\n\tfunc f():\r\n\t\tif a:\r\n\t\t\tb(\"\"\"\r\n    c\"\"\")",
+        );
+    }
+
+    #[test]
+    fn comments_in_the_body_go_and_those_of_the_next_member_stay() {
+        check(
+            "func f():\n\ta\n# off\n\tb # why\n\t# last\n\n# next\nvar v\n",
+            "func f(): pass",
+            "func f(): pass\n\n# next\nvar v\n",
+        );
+        check("var a; var f = 1 # why\n", "var f = 2", "var a; var f = 2 # why\n");
+    }
+
+    #[test]
+    fn what_stands_above_stays_unless_the_new_code_has_its_own() {
+        let before = "@export var v\n## Old.\n@rpc\nfunc f(): pass\n";
+        check(before, "func f(): return", "@export var v\n## Old.\n@rpc\nfunc f(): return\n");
+        check(
+            before,
+            "## New.\n@rpc(\"any_peer\") func f(): return",
+            "@export var v\n## New.\n@rpc(\"any_peer\") func f(): return\n",
+        );
+        check("@export var v\nvar f\n", "@export var f", "@export var v\n@export var f\n");
+    }
+
+    #[test]
+    fn a_new_member_goes_last() {
+        check("extends Node\n", "var f", "extends Node\n\n\nvar f\n");
+        check(
+            "class Home:\n  var a\nvar b",
+            "func f():\n\tpass",
+            "class Home:\n  var a\n\n  func f():\n    pass\nvar b",
+        );
+    }
+}

@@ -1,0 +1,143 @@
+use std::ops::Range;
+
+use super::Language;
+use crate::format::BYTE_ORDER_MARK;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A name, a keyword or the digits of a number.
+    Word,
+    /// A string, with its quotes.
+    Text,
+    /// A string that is never closed, up to the end of its line.
+    OpenText,
+    /// One character of punctuation.
+    Mark,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub start: usize,
+    /// Whether it is the first on a line that does not continue the one above.
+    pub starts_line: bool,
+}
+
+impl<'a> Token<'a> {
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    /// A string's bytes between its quotes.
+    pub fn content_span(&self) -> Range<usize> {
+        let quotes =
+            if self.kind == Kind::Text { quote_length(self.text.as_bytes()).min(self.text.len() / 2) } else { 0 };
+        self.start + quotes..self.end() - quotes
+    }
+
+    /// Those bytes, with escapes as they are written.
+    pub fn content(&self) -> &'a str {
+        let span = self.content_span();
+        &self.text[span.start - self.start..span.end - self.start]
+    }
+
+    /// 1 for an opening bracket, and -1 for a closing one.
+    pub fn nesting(&self) -> isize {
+        match self.text {
+            "(" | "[" | "{" => 1,
+            ")" | "]" | "}" => -1,
+            _ => 0,
+        }
+    }
+}
+
+/// Code without its blanks and comments.
+pub struct Tokens<'a> {
+    pub source: &'a str,
+    pub language: Language,
+    pub all: Vec<Token<'a>>,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(source: &'a str, language: Language) -> Self {
+        let (mut all, mut starts_line) = (Vec::<Token>::with_capacity(source.len() / 5), true);
+        let mut start = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let is_gdscript = language == Language::GdScript;
+        // A kind of quote that was once left open is not searched to the end of the file again.
+        let mut left_open = Vec::new();
+        while let rest @ [first, ..] = &source.as_bytes()[start..] {
+            let line_length = || memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+            let (kind, length) = match rest {
+                [b'\n', ..] => {
+                    starts_line = true;
+                    (None, 1)
+                }
+                [0..=b' ', ..] => (None, 1),
+                [b'\\', b'\n', ..] => (None, 2),
+                [b'\\', b'\r', b'\n', ..] => (None, 3),
+                [b'#', ..] if is_gdscript => (None, line_length()),
+                [b'/', b'/', ..] if !is_gdscript => (None, line_length()),
+                [b'/', b'*', comment @ ..] if !is_gdscript => {
+                    (None, memchr::memmem::find(comment, b"*/").map_or(rest.len(), |at| at + 4))
+                }
+                [b'"' | b'\'', ..] => {
+                    let quote = &rest[..quote_length(rest)];
+                    let is_verbatim = !is_gdscript && (source[..start].ends_with('@') || quote.len() > 1);
+                    let within = if (is_gdscript || is_verbatim) && !left_open.contains(&quote) {
+                        rest
+                    } else {
+                        &rest[..line_length()]
+                    };
+                    match string_length(within, quote, is_verbatim) {
+                        Some(length) => (Some(Kind::Text), length),
+                        None => {
+                            left_open.extend((!left_open.contains(&quote)).then_some(quote));
+                            (Some(Kind::OpenText), line_length())
+                        }
+                    }
+                }
+                _ if is_word_byte(first) => {
+                    (Some(Kind::Word), rest.iter().take_while(|byte| is_word_byte(byte)).count())
+                }
+                _ => (Some(Kind::Mark), 1),
+            };
+            if let Some(kind) = kind {
+                let starts_line = std::mem::take(&mut starts_line);
+                all.push(Token { kind, text: &source[start..start + length], start, starts_line });
+            }
+            start += length;
+        }
+        Self { source, language, all }
+    }
+
+    /// The text of the token `offset` places from the one at `at`, or nothing past either end.
+    pub fn near(&self, at: usize, offset: isize) -> &'a str {
+        at.checked_add_signed(offset).and_then(|at| self.all.get(at)).map_or("", |token| token.text)
+    }
+
+    /// The blanks before a token that starts a line.
+    pub fn indent_of(&self, token: &Token<'_>) -> &'a str {
+        let before = &self.source[..token.start];
+        &before[before.trim_end_matches([' ', '\t']).len()..]
+    }
+}
+
+fn is_word_byte(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
+}
+
+fn quote_length(string: &[u8]) -> usize {
+    if string.starts_with(b"\"\"\"") || string.starts_with(b"'''") { 3 } else { 1 }
+}
+
+fn string_length(text: &[u8], quote: &[u8], is_verbatim: bool) -> Option<usize> {
+    let mut at = quote.len();
+    loop {
+        at += memchr::memchr2(quote[0], b'\\', text.get(at..)?)?;
+        if text[at..].starts_with(quote) {
+            return Some(at + quote.len());
+        }
+        at += if text[at] == b'\\' && !is_verbatim { 2 } else { 1 };
+    }
+}

@@ -1,0 +1,84 @@
+//! Has a spawned engine compile and load files, without starting the game.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use didi_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Run, Scratch, caches, executable, run};
+use crate::{
+    editor::{COMPILER_SOURCE, Compiled},
+    project::Project,
+    settings::autoloads,
+};
+
+const DRIVER_SOURCE: &str = include_str!("driver.gd");
+const STAND_IN_SOURCE: &str = "extends Node\n";
+
+#[derive(Serialize)]
+struct Job {
+    /// Each file's path, and the code to compile there. A file with none is loaded.
+    files: Vec<(String, String)>,
+    autoloads: BTreeMap<String, String>,
+    unimported: BTreeMap<String, String>,
+    caches: BTreeMap<String, PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Report {
+    version: String,
+    verdicts: Vec<Compiled>,
+}
+
+pub struct Checks {
+    pub run: Run,
+    pub engine_version: Option<String>,
+    /// One for each file, unless the engine ended or ran out of time first.
+    pub verdicts: Vec<Compiled>,
+}
+
+pub async fn check(
+    godot: &Path,
+    project: &Project,
+    files: Vec<(String, String)>,
+    patience: Duration,
+) -> Result<Checks> {
+    let own = project.clone();
+    let scratch = tokio::task::spawn_blocking(move || prepare(&own, files)).await.map_err(Error::internal)??;
+    let mut command = scratch.godot(godot, project.root());
+    command.arg("--script").arg(scratch.path("driver.gd"));
+    let run = run(command, patience).await?;
+    let report =
+        fs::read(scratch.path("report.json")).ok().and_then(|json| serde_json::from_slice::<Report>(&json).ok());
+    if report.is_none() && !run.timed_out {
+        executable::check_version(godot).await?;
+    }
+    let (engine_version, verdicts) = report.map(|report| (Some(report.version), report.verdicts)).unwrap_or_default();
+    Ok(Checks { run, engine_version, verdicts })
+}
+
+fn prepare(project: &Project, files: Vec<(String, String)>) -> Result<Scratch> {
+    let (scratch, index) = (Scratch::new()?, project.index());
+    let caches = caches::caches(project, &index).into_iter().zip(["classes", "uids"]);
+    let singletons = autoloads(&project.settings()?, &index).into_iter().filter(|autoload| autoload.singleton);
+    let job = Job {
+        files,
+        autoloads: singletons.map(|autoload| (autoload.name, autoload.path)).collect(),
+        unimported: caches::unimported_assets(&index),
+        caches: caches
+            .map(|((path, content), name)| Ok((path, scratch.write(name, content)?)))
+            .collect::<Result<_>>()?,
+    };
+    scratch.write("job.json", serde_json::to_vec(&job).map_err(Error::internal)?)?;
+    for (name, source) in
+        [("driver.gd", DRIVER_SOURCE), ("compiler.gd", COMPILER_SOURCE), ("stand_in.gd", STAND_IN_SOURCE)]
+    {
+        scratch.write(name, source)?;
+    }
+    Ok(scratch)
+}

@@ -1,0 +1,68 @@
+@tool
+extends Logger
+## Compiles one file's code, and collects the errors that the engine logs meanwhile.
+
+const MAX_ERRORS: int = 200
+
+var _mutex: Mutex = Mutex.new()
+var _errors: Array[Dictionary] = []
+
+
+## Returns the verdict as JSON. A file that is not code is loaded from the disk instead.
+func check(path: String, source: String) -> String:
+	_errors = []
+	OS.add_logger(self)
+	var ok: bool
+	match path.get_extension().to_lower():
+		"gd":
+			ok = _compiles_as_script(path, source)
+		"gdshader":
+			ok = _compiles_as_shader(path, source)
+		_:
+			ok = ResourceLoader.load(path) != null and _errors.is_empty()
+	OS.remove_logger(self)
+	return JSON.stringify({"ok": ok, "errors": _errors})
+
+
+func _compiles_as_script(path: String, source: String) -> bool:
+	var script: GDScript = GDScript.new()
+	# The compiler takes a.gdc for a.gd, so the script keeps its class name and relative paths.
+	# The caches tell the two apart, so the real script is left alone.
+	script.take_over_path(path.get_basename() + ".gdc")
+	script.set_source_code(source)
+	var outcome: Error = script.reload()
+	# The caches keep a script until another takes its path.
+	script.take_over_path("didi://checked")
+	return outcome == OK
+
+
+func _compiles_as_shader(path: String, source: String) -> bool:
+	var shader: Shader = Shader.new()
+	shader.set_path_cache(path)
+	shader.set_code(source)
+	# This waits for the renderer, which may have a thread of its own.
+	RenderingServer.get_shader_parameter_list(shader.get_rid())
+	shader.set_path_cache("")
+	return _errors.is_empty()
+
+
+func _log_error(
+	_function: String,
+	file: String,
+	line: int,
+	code: String,
+	rationale: String,
+	_editor_notify: bool,
+	error_type: int,
+	_script_backtraces: Array[ScriptBacktrace]
+) -> void:
+	var error: Dictionary = {
+		"message": code if rationale.is_empty() else rationale,
+		"file": file.trim_suffix("c") if file.ends_with(".gdc") else file,
+		"line": line,
+		"is_in_code": error_type in [ERROR_TYPE_SCRIPT, ERROR_TYPE_SHADER],
+	}
+	_mutex.lock()
+	if error_type != ERROR_TYPE_WARNING and _errors.size() < MAX_ERRORS:
+		_errors.append(error)
+	_mutex.unlock()

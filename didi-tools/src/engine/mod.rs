@@ -1,0 +1,15 @@
+//! Godot as a program to run, for what only the engine can judge.
+
+mod caches;
+mod check;
+mod executable;
+mod process;
+
+#[cfg(feature = "bridge")]
+pub use self::executable::unavailable;
+pub use self::{
+    caches::{refresh_caches, unimported_assets},
+    check::check,
+    executable::{command, find, locate},
+    process::{Run, Scratch, run},
+};

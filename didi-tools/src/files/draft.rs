@@ -1,0 +1,180 @@
+//! A change to files that has been decided and not yet made.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    io,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use didi_core::{Error, Plan, Remedy, Result, Status, members};
+use schemars::JsonSchema;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::apply::not_writable;
+use crate::{
+    editor::Adopt,
+    index::FileKind,
+    project::{Project, SETTINGS_PATH, Settings, paths},
+};
+
+const TRASH: &str = "res://.didi/trash";
+
+pub(super) struct Rewrite {
+    /// What it held when it was read, if it existed.
+    pub before: Option<Vec<u8>>,
+    pub after: String,
+}
+
+/// Files are written where they are now, and then moved.
+pub struct Draft {
+    pub project: Project,
+    read: HashMap<String, String>,
+    pub(super) writes: BTreeMap<String, Rewrite>,
+    pub(super) moves: Vec<(String, String)>,
+    /// Every file that those moves carry.
+    carried: Vec<(String, String)>,
+    /// The first is the call's own target.
+    targets: Vec<String>,
+    is_risky: bool,
+    /// Whether an editor is open, and will be told.
+    pub(super) editor_follows: bool,
+    trash: String,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Created {
+    CreatedOffline,
+    ReplacedOffline,
+}
+
+#[derive(Serialize)]
+struct Before<'a> {
+    path: &'a str,
+    exists: bool,
+    /// Binds a confirmation to the content.
+    sha256: Option<String>,
+}
+
+impl Draft {
+    pub(super) fn new(project: Project) -> Self {
+        let trash =
+            format!("{TRASH}/{}/", SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis());
+        let (read, writes, moves, carried, targets) = Default::default();
+        Self { project, read, writes, moves, carried, targets, is_risky: false, editor_follows: false, trash }
+    }
+
+    /// Reads a file that may be rewritten. The change fails if it is no longer so by then.
+    pub fn read(&mut self, path: &str) -> Result<String> {
+        let text = self.project.read(path)?;
+        self.read.insert(path.into(), text.clone());
+        Ok(text)
+    }
+
+    pub fn settings(&mut self) -> Result<Settings> {
+        Settings::parse(self.read(SETTINGS_PATH)?)
+    }
+
+    /// Gives a file new content, and says whether it existed.
+    pub fn write(&mut self, path: &str, after: String) -> Result<bool> {
+        let real = self.project.resolve(path, "path")?;
+        let disk = self.project.on_disk(&real);
+        let before = match disk.metadata() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => return Err(not_writable(path, error)),
+            Ok(found) if !found.is_file() => return Err(not_writable(path, "it is not a file")),
+            // A rename would replace it all the same.
+            Ok(found) if found.permissions().readonly() => return Err(not_writable(path, "it is read-only")),
+            Ok(_) => {
+                let bytes =
+                    self.read.remove(path).map_or_else(|| crate::project::read_bytes(&disk), |text| Ok(text.into()));
+                Some(bytes.map_err(|error| not_writable(path, error))?)
+            }
+        };
+        let existed = before.is_some();
+        self.targets.push(real.clone());
+        self.writes.insert(real, Rewrite { before, after });
+        Ok(existed)
+    }
+
+    /// As [`write`](Self::write), for a file that is only replaced with `overwrite` and a confirmation.
+    pub fn create(&mut self, path: &str, content: String, overwrite: bool) -> Result<Created> {
+        if !overwrite && self.project.on_disk(path).exists() {
+            let error =
+                Error::new(Status::CONFLICT, format!("{path} already exists."), Remedy::retry_with("overwrite", true));
+            return Err(error.coded("already_exists").with("path", path));
+        }
+        self.is_risky = self.write(path, content)?;
+        Ok(if self.is_risky { Created::ReplacedOffline } else { Created::CreatedOffline })
+    }
+
+    /// Moves a file or folder to a path at which there is nothing.
+    pub fn rename(&mut self, from: &str, to: &str) -> Result<()> {
+        let (source, target) = (self.project.on_disk(from), self.project.on_disk(&self.project.resolve(to, "to")?));
+        // Where case does not count, a change of case finds the file itself.
+        let is_itself = from.eq_ignore_ascii_case(to) && dunce::canonicalize(&target).is_ok_and(|real| real == source);
+        if target.symlink_metadata().is_ok() && !is_itself {
+            return Err(Error::new(Status::CONFLICT, format!("{to} already exists."), Remedy::field("to"))
+                .coded("already_exists"));
+        }
+        let carried = if source.is_dir() {
+            self.project.index().under(from).map(|file| file.path.clone()).collect()
+        } else {
+            vec![from.to_owned()]
+        };
+        self.carried.extend(carried.into_iter().map(|old: String| (old.clone(), [to, &old[from.len()..]].concat())));
+        self.moves.push((from.into(), to.into()));
+        self.targets.insert(self.moves.len() - 1, from.into());
+        Ok(())
+    }
+
+    /// Moves a file or folder out of Godot's sight, and says where to.
+    pub fn remove(&mut self, path: &str) -> Result<String> {
+        let kept = [&self.trash, &path[paths::ROOT.len()..]].concat();
+        self.rename(path, &kept).map(|()| kept)
+    }
+
+    pub(super) fn plan(&self, outcome: impl Serialize) -> Plan {
+        let mut outcome = members(outcome);
+        let mut plan = Plan::default().risky_if(self.is_risky);
+        for path in &self.targets {
+            let content = self.writes.get(path).map(|write| write.before.as_ref());
+            let sha256 = content.flatten().map(|bytes| format!("{:x}", Sha256::digest(bytes)));
+            let mut before = members(Before { path, exists: content != Some(None), sha256 });
+            before.append(&mut outcome);
+            plan = plan.and(path, before);
+        }
+        if self.targets.is_empty() { plan.and(paths::ROOT, outcome) } else { plan }
+    }
+
+    /// What an editor has to be told once the change is made.
+    pub(super) fn news(&self) -> Adopt {
+        let mut news = Adopt::default();
+        let places: HashMap<_, _> = self.carried.iter().map(|(old, new)| (old, new)).collect();
+        for (path, write) in self.writes.iter().filter(|(path, _)| !FileKind::of(path).is_sidecar()) {
+            if path == SETTINGS_PATH {
+                news.settings = changed_settings(write);
+            } else {
+                news.written.push(String::clone(places.get(path).unwrap_or(&path)));
+            }
+        }
+        for (old, new) in self.carried.iter().filter(|(old, _)| !FileKind::of(old).is_sidecar()).cloned() {
+            if new.starts_with(TRASH) { news.removed.push(old) } else { news.moved.push((old, new)) }
+        }
+        news
+    }
+}
+
+fn changed_settings(write: &Rewrite) -> Vec<(String, Option<String>)> {
+    let literals = |text: String| {
+        let settings = Settings::parse(text).ok()?;
+        Some(settings.entries().into_iter().map(|(name, entry)| (name, entry.value.to_string())).collect())
+    };
+    let before = literals(String::from_utf8_lossy(write.before.as_deref().unwrap_or_default()).into());
+    let [before, after]: [indexmap::IndexMap<_, _>; 2] =
+        [before, literals(write.after.clone())].map(Option::unwrap_or_default);
+    let removed = before.keys().filter(|name| !after.contains_key(*name)).map(|name| (name.clone(), None));
+    let changed = after.iter().filter(|(name, literal)| before.get(*name) != Some(literal));
+    removed.chain(changed.map(|(name, literal)| (name.clone(), Some(literal.clone())))).collect()
+}

@@ -1,0 +1,107 @@
+//! The open editors' part in a change to files.
+
+use didi_core::{Context, Error, Remedy, Result, Status};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use crate::{
+    editor::{Adopt, CopyError, FindUnsaved},
+    project::SETTINGS_PATH,
+};
+
+/// What became of the editor's copies of several files. Absent with no editor.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Copies {
+    pub editor_copies_reloaded: Option<Vec<String>>,
+    pub editor_copy_errors: Option<Vec<CopyError>>,
+}
+
+/// The same for one file.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct EditorCopy {
+    /// False if the editor did not hold the file, or could not reload it.
+    pub editor_copy_reloaded: Option<bool>,
+    pub editor_copy_error: Option<String>,
+}
+
+impl From<Copies> for EditorCopy {
+    fn from(copies: Copies) -> Self {
+        let editor_copy_error = copies.editor_copy_errors.into_iter().flatten().next().map(|failed| failed.error);
+        let editor_copy_reloaded =
+            copies.editor_copies_reloaded.map(|paths| !paths.is_empty() && editor_copy_error.is_none());
+        Self { editor_copy_reloaded, editor_copy_error }
+    }
+}
+
+/// The ids of all the editors that have the project open, whichever session the client has chosen.
+pub(super) struct Editors(Vec<String>);
+
+impl Editors {
+    #[cfg(feature = "bridge")]
+    pub fn of_project(cx: &Context) -> Self {
+        let editors = cx.state().map(crate::session::Sessions::editors).unwrap_or_default();
+        Self(editors.into_iter().map(|editor| editor.session_id).collect())
+    }
+
+    #[cfg(not(feature = "bridge"))]
+    pub fn of_project(_: &Context) -> Self {
+        Self(Vec::new())
+    }
+
+    pub fn any(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub async fn check_saved(&self, cx: &Context, news: &Adopt, discard: Option<bool>) -> Result<()> {
+        let request = FindUnsaved {
+            paths: news.written.clone(),
+            everywhere: !(news.moved.is_empty() && news.removed.is_empty()),
+        };
+        for id in self.0.iter().filter(|_| discard != Some(true)) {
+            let unsaved = cx.send_to(id, &request).await?;
+            if !unsaved.is_empty() {
+                let message = format!(
+                    "The editor has unsaved edits in {}, which this change would undo or be undone by. Save them first. Nothing was written.",
+                    unsaved.join(", ")
+                );
+                let remedy = match discard {
+                    Some(_) => Remedy::retry_with("discard_unsaved", true),
+                    None => Remedy::call(
+                        "editor_save_scene",
+                        "Save each scene that is named. The person has to save a script.",
+                    ),
+                };
+                return Err(Error::new(Status::CONFLICT, message, remedy)
+                    .coded("unsaved_changes")
+                    .with("unsaved_files", unsaved));
+            }
+        }
+        Ok(())
+    }
+
+    /// The files are written by now, so a failure is part of the answer.
+    pub async fn adopt(&self, cx: &Context, news: &Adopt) -> Copies {
+        let mut copies = Copies::default();
+        for id in &self.0 {
+            let (reloaded, errors) = (
+                copies.editor_copies_reloaded.get_or_insert_default(),
+                copies.editor_copy_errors.get_or_insert_default(),
+            );
+            match cx.send_to(id, news).await {
+                Ok(adopted) => {
+                    reloaded.extend(adopted.reloaded);
+                    errors.extend(adopted.errors);
+                }
+                Err(error) => {
+                    let path = news.written.first().map_or(SETTINGS_PATH, String::as_str).into();
+                    errors
+                        .push(CopyError { path, error: format!("The editor may still hold the old content: {error}") });
+                }
+            }
+        }
+        copies
+    }
+}

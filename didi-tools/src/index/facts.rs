@@ -1,0 +1,173 @@
+//! What is kept of one file.
+
+use std::{hash::BuildHasher, path::Path};
+
+use rustc_hash::FxBuildHasher;
+
+use super::{Connection, FileKind, Reference, binary, is_uid, references, scene};
+use crate::{
+    code::{Kind, Outline, SymbolKind, Tokens, is_identifier, is_word_character},
+    format::{self, BYTE_ORDER_MARK, Cause, Dialect, Document, SyntaxError, Variant},
+    project::{paths, read_bytes, unreadable},
+};
+
+#[derive(Default)]
+pub struct Facts {
+    /// Its own or, for a sidecar, that of the file beside it.
+    pub uid: Option<String>,
+    /// The class of a resource.
+    pub class: Option<String>,
+    pub script_class: Option<String>,
+    pub references: Vec<Reference>,
+    pub outline: Outline,
+    /// The hashes of the names that it may be using as signals or as files.
+    pub names_used: Vec<u32>,
+    pub connections: Vec<Connection>,
+    pub import: Option<Box<Import>>,
+    /// Why the rest is incomplete.
+    pub fault: Option<SyntaxError>,
+}
+
+/// What a `.import` says.
+pub struct Import {
+    pub importer: Option<String>,
+    pub class: Option<String>,
+    pub is_valid: bool,
+    pub source: Option<String>,
+    pub outputs: Vec<String>,
+    /// Whether the import of another file made its source, as that of a model makes its textures.
+    pub is_extracted: bool,
+    /// Whether its options save parts of it as files of their own, which may be all that is used.
+    pub makes_files: bool,
+}
+
+pub fn name_hash(name: &str) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
+}
+
+impl Facts {
+    pub(super) fn read(disk: &Path, path: &str, kind: FileKind) -> Self {
+        let facts = match kind {
+            FileKind::BinaryScene | FileKind::BinaryResource => binary::read(disk, path).map_err(unreadable),
+            _ if kind.is_text() || kind == FileKind::Uid => {
+                read_bytes(disk).map_err(unreadable).and_then(format::decode).map(|text| Self::of(path, &text))
+            }
+            _ => references::of_source(disk, path)
+                .map(|references| Self { references, ..Self::default() })
+                .map_err(unreadable),
+        };
+        facts.unwrap_or_else(|fault| Self { fault: Some(fault), ..Self::default() })
+    }
+
+    /// The facts that a text file at `path` has with this text.
+    pub fn of(path: &str, text: &str) -> Self {
+        let kind = FileKind::of(path);
+        let mut facts = match (kind.dialect(), kind.language()) {
+            (Some(dialect), _) => Self::of_document(path, kind, text, dialect),
+            (_, Some(language)) => Self::of_code(path, &Tokens::new(text, language)),
+            _ if kind == FileKind::Uid => Self {
+                uid: Some(text.trim_start_matches(BYTE_ORDER_MARK).trim()).filter(|uid| is_uid(uid)).map(Into::into),
+                fault: SyntaxError::conflict_in(text),
+                ..Self::default()
+            },
+            _ => Self { references: references::of_text(text), ..Self::default() },
+        };
+        facts.names_used.sort_unstable();
+        facts.names_used.dedup();
+        facts.names_used.shrink_to_fit();
+        facts
+    }
+
+    fn of_document(path: &str, kind: FileKind, text: &str, dialect: Dialect) -> Self {
+        let (document, fault) = Document::parse_partly(text, dialect);
+        let heading = |key| document.heading()?.text(key).map(str::to_owned);
+        let uid = if kind == FileKind::Import {
+            document.get("remap", "uid").and_then(Variant::as_str).map(str::to_owned)
+        } else {
+            heading("uid")
+        };
+        let mut references = references::of_document(path, kind, &document);
+        if fault.is_some() {
+            // What lies past the fault still counts as a use.
+            let parsed = document.sections().last().map_or(0, |section| section.span().end);
+            references.extend(references::of_text(text).into_iter().filter(|mention| mention.span.start > parsed));
+        }
+        // A `.cfg` may belong to any program.
+        let is_godots = kind != FileKind::Config
+            || ["/plugin.cfg", "/export_presets.cfg", "/override.cfg", ".gdextension"]
+                .iter()
+                .any(|name| path.ends_with(name));
+        let is_whole_import = kind == FileKind::Import && fault.is_none();
+        Self {
+            uid: uid.filter(|uid| is_uid(uid)),
+            class: if kind == FileKind::Scene { Some("PackedScene".into()) } else { heading("type") },
+            script_class: heading("script_class"),
+            connections: scene::connections(&document, &references),
+            names_used: names_in_document(&document, fault.is_some()),
+            import: is_whole_import.then(|| Import::of(&document).into()),
+            fault: fault.filter(|fault| is_godots || fault.cause == Cause::MergeConflict),
+            references,
+            ..Self::default()
+        }
+    }
+
+    fn of_code(path: &str, tokens: &Tokens<'_>) -> Self {
+        let outline = Outline::of(tokens);
+        let (references, fault) = (references::of_code(path, tokens), SyntaxError::conflict_in(tokens.source));
+        Self { names_used: names_in_code(tokens, &outline), outline, references, fault, ..Self::default() }
+    }
+}
+
+impl Import {
+    pub fn of(document: &Document<'_>) -> Self {
+        let text = |section, key| document.get(section, key)?.as_str().map(str::to_owned);
+        let outputs = document.get("deps", "dest_files").map(Variant::strings).unwrap_or_default();
+        Self {
+            importer: text("remap", "importer"),
+            class: text("remap", "type"),
+            is_valid: document.get("remap", "valid").is_none_or(Variant::to_bool),
+            source: text("deps", "source_file"),
+            outputs: outputs.into_iter().map(str::to_owned).collect(),
+            makes_files: document
+                .get("params", "_subresources")
+                .is_some_and(|parts| parts.to_string().contains("\"save_to_file/enabled\": true")),
+            is_extracted: document.get("remap", "generator_parameters").is_some(),
+        }
+    }
+}
+
+/// Signals that are wired or named in a value, and every word of a built-in script.
+fn names_in_document(document: &Document<'_>, is_broken: bool) -> Vec<u32> {
+    let words = |text| str::split(text, |character| !is_word_character(character)).map(name_hash);
+    if is_broken {
+        return words(document.text()).collect();
+    }
+    let mut names: Vec<_> =
+        document.sections_named("connection").filter_map(|wire| wire.text("signal")).map(name_hash).collect();
+    for entry in document.sections().iter().flat_map(|section| &section.entries) {
+        match entry.value.as_str().filter(|_| entry.key == "script/source") {
+            Some(source) => names.extend(words(source)),
+            None => entry
+                .value
+                .walk(&mut |value| names.extend(value.as_str().filter(|text| is_identifier(text)).map(name_hash))),
+        }
+    }
+    names
+}
+
+/// Strings, members of other objects, objects of method calls, and any second mention of the file's own signals.
+fn names_in_code(tokens: &Tokens<'_>, outline: &Outline) -> Vec<u32> {
+    let signals = outline.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Signal);
+    let own: rustc_hash::FxHashSet<_> = signals.map(|signal| signal.name.as_str()).collect();
+    let used = tokens.all.iter().enumerate().filter(|&(at, token)| match token.kind {
+        Kind::Text => !token.content().contains("://"),
+        Kind::Word if tokens.near(at, -1) == "signal" => false,
+        Kind::Word => {
+            matches!(tokens.near(at, -1), "." | "await" | "(" | "[" | ",")
+                || tokens.near(at, 1) == "."
+                || own.contains(token.text)
+        }
+        _ => false,
+    });
+    used.map(|(_, token)| name_hash(paths::name_of(token.content()))).collect()
+}

@@ -1,0 +1,225 @@
+//! Finds the places where a file names another.
+
+use std::{
+    fs,
+    io::{self, Read},
+    ops::Range,
+    path::Path,
+    sync::LazyLock,
+};
+
+use percent_encoding::percent_decode;
+use regex::bytes::Regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FileKind, is_uid};
+use crate::{
+    code::{Kind, Language, Tokens},
+    format::{Document, Entry, Lines, Section, Variant},
+    project::paths,
+};
+
+/// The settings whose paths are folders or outputs, or may be absent.
+const UNCHECKED_SETTINGS: [&str; 5] = ["editor", "file_customization", "debug", "dotnet", "audio"];
+/// How much of a model or font is searched for the files that it needs.
+const MAX_SOURCE_BYTES: u64 = 32 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReferenceKind {
+    ExtResource,
+    ScriptAttachment,
+    ScriptLoad,
+    ScriptBase,
+    ShaderInclude,
+    Autoload,
+    ProjectSetting,
+    /// A model or font that needs a file beside it.
+    SourceDependency,
+    /// Any other string. It may be the start of a path that code completes.
+    PathLiteral,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub kind: ReferenceKind,
+    pub path: Option<String>,
+    pub uid: Option<String>,
+    /// The id of an `ext_resource`.
+    pub id: Option<String>,
+    /// 0 in a file that is not text.
+    pub line: usize,
+    /// The bytes of the path. Empty where it cannot be rewritten.
+    pub span: Range<usize>,
+    pub is_relative: bool,
+}
+
+impl Reference {
+    pub(super) fn unwritable(kind: ReferenceKind, path: Option<String>, uid: Option<String>) -> Self {
+        Self { kind, path, uid, id: None, line: 0, span: 0..0, is_relative: kind == ReferenceKind::SourceDependency }
+    }
+}
+
+struct Collector<'a> {
+    text: &'a str,
+    lines: Lines<'a>,
+    found: Vec<Reference>,
+}
+
+impl<'a> Collector<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, lines: Lines::new(text), found: Vec::new() }
+    }
+
+    /// A string that is a path or a uid as a whole. A relative one starts from `folder`.
+    fn path(&mut self, kind: ReferenceKind, span: Range<usize>, folder: &str) -> Option<&mut Reference> {
+        let written = &self.text[span.clone()];
+        // An embedded resource or a locale may follow a colon.
+        let scheme = written.find("://").map_or(0, |at| at + 3);
+        let written = &written[..written[scheme..].find(':').map_or(written.len(), |at| scheme + at)];
+        let uid = is_uid(written).then(|| written.to_owned());
+        let path = paths::join(folder, &written.replace("\\'", "'")).filter(|_| !written.is_empty());
+        (path.is_some() || uid.is_some()).then_some(())?;
+        let (line, span) = (self.lines.number(span.start), span.start..span.start + written.len());
+        Some(self.found.push_mut(Reference { kind, path, uid, id: None, line, span, is_relative: scheme == 0 }))
+    }
+
+    /// Every path and uid in a string. One that is the whole string is of the kind `whole`.
+    fn mentions(&mut self, whole: ReferenceKind, span: Range<usize>) {
+        let (content, mut taken) = (&self.text[span.clone()], 0);
+        for at in memchr::memmem::find_iter(content.as_bytes(), "://").filter_map(|at| at.checked_sub(3)) {
+            let Some(rest) =
+                content.get(at..).filter(|rest| at >= taken && (rest.starts_with("res") || rest.starts_with("uid")))
+            else {
+                continue;
+            };
+            let is_whole = matches!(&content[..at], "" | "*");
+            let ends: &[char] =
+                if is_whole { &['"', '\r', '\n', '|'] } else { &['"', '\r', '\n', '|', '\\', '\'', '[', ']'] };
+            let length = rest.find(ends).unwrap_or(rest.len());
+            let kind = if is_whole && length == rest.len() { whole } else { ReferenceKind::PathLiteral };
+            self.path(kind, span.start + at..span.start + at + length, paths::ROOT);
+            taken = at + length;
+        }
+    }
+
+    fn ext_resource(&mut self, document: &Document<'_>, section: &Section<'_>, folder: &str) {
+        let kind = if section.text("type") == Some("Script") {
+            ReferenceKind::ScriptAttachment
+        } else {
+            ReferenceKind::ExtResource
+        };
+        let span = section.attribute("path").and_then(|path| document.strings_in(path).next());
+        if let Some(reference) = span.and_then(|span| self.path(kind, span, folder)) {
+            reference.uid = section.text("uid").filter(|uid| is_uid(uid)).map(Into::into).or(reference.uid.take());
+            reference.id = section.id().map(Into::into);
+        }
+    }
+}
+
+pub(super) fn of_document(path: &str, kind: FileKind, document: &Document<'_>) -> Vec<Reference> {
+    let (mut collector, folder) = (Collector::new(document.text()), paths::folder_of(path));
+    for section in document.sections() {
+        if section.name == "ext_resource" {
+            collector.ext_resource(document, section, folder);
+        }
+        let is_placeholder = |attribute: &&Entry| matches!(&*attribute.key, "instance_placeholder" | "binds");
+        for entry in section.attributes.iter().filter(is_placeholder).chain(&section.entries) {
+            let whole = match (kind, section.name) {
+                (FileKind::Import, "remap" | "deps") => continue,
+                (FileKind::Settings, "autoload") => ReferenceKind::Autoload,
+                (FileKind::Settings, name) if !UNCHECKED_SETTINGS.contains(&name) => ReferenceKind::ProjectSetting,
+                _ if entry.key == "instance_placeholder" || matches!(entry.value, Variant::Resource(_)) => {
+                    ReferenceKind::ExtResource
+                }
+                _ => ReferenceKind::PathLiteral,
+            };
+            for span in document.strings_in(entry) {
+                match (kind, section.name, &*entry.key) {
+                    (FileKind::Config, "plugin", "script") => {
+                        drop(collector.path(ReferenceKind::ScriptLoad, span, folder))
+                    }
+                    (FileKind::Config, "libraries" | "icons", _) => drop(collector.path(whole, span, folder)),
+                    _ => collector.mentions(whole, span),
+                }
+            }
+        }
+    }
+    collector.found
+}
+
+pub(super) fn of_code(path: &str, tokens: &Tokens<'_>) -> Vec<Reference> {
+    let (mut collector, folder) = (Collector::new(tokens.source), paths::folder_of(path));
+    for (at, token) in tokens.all.iter().enumerate().filter(|(_, token)| token.kind == Kind::Text) {
+        let (before, span) = (|offset: isize| tokens.near(at, -offset), token.content_span());
+        // C# gives a type between the name and the parenthesis.
+        let name_at = if before(2) == ">" { 5 } else { 2 };
+        let function = if before(1) == "(" && matches!(tokens.near(at, 1), ")" | ",") { before(name_at) } else { "" };
+        let is_loader = before(name_at + 1) != "." || ["ResourceLoader", "GD"].contains(&before(name_at + 2));
+        match (tokens.language, before(1), function) {
+            (Language::GdScript, "extends", _) => drop(collector.path(ReferenceKind::ScriptBase, span, folder)),
+            (Language::Shader, "include", _) => drop(collector.path(ReferenceKind::ShaderInclude, span, folder)),
+            (Language::GdScript, _, "preload") => drop(collector.path(ReferenceKind::ScriptLoad, span, folder)),
+            (Language::GdScript, _, "icon") if before(3) == "@" => {
+                drop(collector.path(ReferenceKind::ScriptLoad, span, folder))
+            }
+            (_, _, "load" | "Load") if is_loader && token.content().contains("://") => {
+                collector.mentions(ReferenceKind::ScriptLoad, span)
+            }
+            // With no scheme, the path starts from the project's root and not from the script.
+            (_, _, "load" | "Load") if is_loader => {
+                collector
+                    .path(ReferenceKind::PathLiteral, span, paths::ROOT)
+                    .into_iter()
+                    .for_each(|path| path.is_relative = false);
+            }
+            _ => collector.mentions(ReferenceKind::PathLiteral, span),
+        }
+    }
+    collector.found
+}
+
+/// The mentions in a text whose grammar is not known.
+pub(super) fn of_text(text: &str) -> Vec<Reference> {
+    let (mut collector, mut start) = (Collector::new(text), 0);
+    for part in text.split('"') {
+        collector.mentions(ReferenceKind::PathLiteral, start..start + part.trim_end_matches('\\').len());
+        start += part.len() + 1;
+    }
+    collector.found
+}
+
+/// The files that a model or a bitmap font names.
+pub(super) fn of_source(disk: &Path, path: &str) -> io::Result<Vec<Reference>> {
+    fn pattern(text: &str) -> Regex {
+        Regex::new(text).expect("the pattern is a constant")
+    }
+    static GLTF: LazyLock<Regex> = LazyLock::new(|| pattern(r#""uri"\s*:\s*"([^":]+)""#));
+    static COLLADA: LazyLock<Regex> = LazyLock::new(|| pattern(r"<init_from>\s*([^<]+\.\w{3,4})\s*<"));
+    static OBJ: LazyLock<Regex> = LazyLock::new(|| pattern(r"mtllib +([^\r\n]+)"));
+    static MTL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^\s*(?:map_\w+|bump) +(?:-\w+(?: +[-.\d]+)+ +)*([^\r\n]+)"));
+    static FONT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"file="([^"]+)""#));
+    let pattern = match paths::extension(path).as_ref() {
+        "gltf" | "glb" => &GLTF,
+        "dae" => &COLLADA,
+        "obj" => &OBJ,
+        "mtl" => &MTL,
+        "fnt" => &FONT,
+        _ => return Ok(Vec::new()),
+    };
+    let (mut bytes, mut file) = (Vec::new(), fs::File::open(disk)?);
+    file.by_ref().take(16).read_to_end(&mut bytes)?;
+    // A `.glb` gives the length of its JSON there.
+    let json_length = bytes.strip_prefix(b"glTF").and_then(|head| head.last_chunk().copied().map(u32::from_le_bytes));
+    file.take(json_length.map_or(MAX_SOURCE_BYTES, |length| MAX_SOURCE_BYTES.min(length.into())))
+        .read_to_end(&mut bytes)?;
+    let needed = pattern.captures_iter(&bytes).filter_map(|found| {
+        paths::join(
+            paths::folder_of(path),
+            &percent_decode(found[1].trim_ascii()).decode_utf8_lossy().replace('\\', "/"),
+        )
+    });
+    Ok(needed.map(|path| Reference::unwritable(ReferenceKind::SourceDependency, Some(path), None)).collect())
+}

@@ -1,0 +1,143 @@
+//! `res://` paths, and the rule that none leaves the project.
+
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+};
+
+use didi_core::{Error, Remedy, Result, Status};
+
+use super::Project;
+use crate::index::is_uid;
+
+pub const ROOT: &str = "res://";
+
+/// `path` in its plain `res://` form, starting from `folder` if it has no scheme. A path with
+/// another scheme, an absolute one and one that climbs out of the project have none.
+pub fn join(folder: &str, path: &str) -> Option<String> {
+    let (start, rest) = match path.strip_prefix(ROOT) {
+        Some(rest) => ("", rest),
+        None if path.starts_with('/') || path.contains(':') => return None,
+        None => (folder.strip_prefix(ROOT)?, path),
+    };
+    let mut steps = Vec::new();
+    for step in start.split('/').chain(rest.split('/')) {
+        match step {
+            "" | "." => {}
+            ".." => drop(steps.pop()?),
+            _ => steps.push(step),
+        }
+    }
+    Some([ROOT, &steps.join("/")].concat())
+}
+
+/// The way from `folder` to `path`.
+pub fn relative(folder: &str, path: &str) -> String {
+    let steps = |path| str::split(path, '/').filter(|step| !step.is_empty()).collect::<Vec<_>>();
+    let (from, to) = (steps(folder), steps(path));
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    "../".repeat(from.len() - shared) + &to[shared..].join("/")
+}
+
+/// The folder that holds `path`, with its last slash.
+pub fn folder_of(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |at| at + 1)]
+}
+
+pub fn name_of(path: &str) -> &str {
+    &path[folder_of(path).len()..]
+}
+
+pub fn as_folder(path: &str) -> String {
+    [path, if path.ends_with('/') { "" } else { "/" }].concat()
+}
+
+/// In lower case.
+pub fn extension(path: &str) -> Cow<'_, str> {
+    let extension = name_of(path).rsplit_once('.').map_or("", |(_, extension)| extension);
+    if extension.contains(char::is_uppercase) { extension.to_lowercase().into() } else { extension.into() }
+}
+
+/// What follows `place` in `path`, if `path` is that file or folder or lies in it.
+pub fn within<'p>(path: &'p str, place: &str) -> Option<&'p str> {
+    path.strip_prefix(place).filter(|rest| rest.is_empty() || rest.starts_with('/') || place.ends_with('/'))
+}
+
+/// The part of a path in code before any placeholder.
+pub fn fixed_start(path: &str) -> &str {
+    path.split(['%', '{', '*']).next().unwrap_or(path)
+}
+
+pub fn on_disk(root: &Path, path: &str) -> PathBuf {
+    root.join(path.trim_start_matches(ROOT).trim_start_matches('/'))
+}
+
+impl Project {
+    pub(crate) fn on_disk(&self, path: &str) -> PathBuf {
+        on_disk(&self.root, path)
+    }
+
+    /// The path that the argument `field` means, with links followed. It need not exist.
+    pub(crate) fn resolve(&self, given: &str, field: &str) -> Result<String> {
+        let refuse = |why: &str| Error::invalid(field, format!("`{given:.1024}` {why}."));
+        let correct = |why: &str, meant: String| {
+            Error::new(Status::INVALID, refuse(why).to_string(), Remedy::retry_with(field, meant))
+                .with("argument", field)
+        };
+        if is_uid(given) {
+            let unknown =
+                || Error::new(Status::NOT_FOUND, format!("No file has the uid {given}."), Remedy::field(field));
+            return self.index().uids().get(given).cloned().ok_or_else(unknown);
+        }
+        if given.contains(char::is_control) {
+            return Err(refuse("holds a control character"));
+        }
+        if let Some(inside) = self.res_path(Path::new(given)) {
+            return Err(correct("is an absolute path", inside));
+        }
+        let path = join(ROOT, &given.replace('\\', "/")).filter(|path| !path[ROOT.len()..].contains(':'));
+        let path = path.ok_or_else(|| refuse("is not in the project. Use a path like res://player/player.gd"))?;
+        if given.contains('\\') {
+            return Err(correct("has backslashes", path));
+        }
+        let disk = self.on_disk(&path);
+        let nearest = disk.ancestors().find(|place| place.symlink_metadata().is_ok());
+        let real =
+            nearest.and_then(|place| Some(dunce::canonicalize(place).ok()?.join(disk.strip_prefix(place).ok()?)));
+        real.and_then(|real| self.res_path(&real)).ok_or_else(|| refuse("leads out of the project through a link"))
+    }
+
+    /// As [`resolve`](Self::resolve), for a file or folder that must exist.
+    pub(crate) fn existing(&self, given: &str, field: &str) -> Result<String> {
+        let path = self.resolve(given, field)?;
+        if self.on_disk(&path).exists() {
+            return Ok(path);
+        }
+        let index = self.index();
+        let files = index.files().filter(|file| !file.kind.is_sidecar()).map(|file| file.path.as_str());
+        let namesake = files.clone().find(|other| name_of(other).eq_ignore_ascii_case(name_of(&path)));
+        let beside = files.filter(|other| folder_of(other) == folder_of(&path)).map(name_of);
+        let misspelt = didi_core::closest(name_of(&path), beside).map(|name| [folder_of(&path), name].concat());
+        let error = Error::new(Status::NOT_FOUND, format!("There is no {path}."), Remedy::field(field));
+        Err(error.meaning(namesake.map(str::to_owned).or(misspelt)))
+    }
+
+    /// As [`resolve`](Self::resolve), for a name that Godot will list and every system can store.
+    pub(crate) fn writable(&self, given: &str, field: &str) -> Result<String> {
+        let path = self.resolve(given, field)?;
+        let is_unusable = |name: &str| {
+            let is_hidden = name.starts_with('.') && name != ".gdignore";
+            name.is_empty() || is_hidden || name.ends_with([' ', '.']) || name.contains(['*', '?', '"', '<', '>', '|'])
+        };
+        if path[ROOT.len()..].split('/').any(is_unusable) {
+            let rule = r#"is empty, starts with a dot, ends in a dot or a space, or holds one of * ? " < > |"#;
+            return Err(Error::invalid(field, format!("Godot cannot use `{given}`: a name in it {rule}.")));
+        }
+        Ok(path)
+    }
+
+    fn res_path(&self, disk: &Path) -> Option<String> {
+        let steps = disk.strip_prefix(&self.root).ok()?.iter().map(|step| step.to_str());
+        Some([ROOT, &steps.collect::<Option<Vec<_>>>()?.join("/")].concat())
+    }
+}

@@ -1,0 +1,120 @@
+//! A copy of the project with proposed files in it.
+
+use std::{fs, io, path::Path, time::Duration};
+
+use didi_core::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use crate::{
+    cut,
+    engine::{self, Scratch},
+    project::Project,
+};
+
+/// What only an editor uses of Godot's caches.
+const EDITOR_CACHES: [&str; 3] = ["editor", "shader_cache", "exported"];
+const MAX_ERROR_LINES: usize = 32;
+
+pub struct Trial {
+    scratch: Scratch,
+    pub project: Project,
+    needs_import: bool,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct SceneRun {
+    /// False if a file failed first.
+    ran: bool,
+    /// It ended by itself, with exit code 0 and no error.
+    pub ok: bool,
+    exit_code: Option<i32>,
+    frames: usize,
+    timed_out: bool,
+    errors: Vec<String>,
+    errors_truncated: bool,
+}
+
+impl Trial {
+    /// It has files of its own, so that nothing that runs in it can write to the project's.
+    pub fn new(original: &Project, files: &[(String, String)], will_run: bool) -> Result<Self> {
+        let failed = |error: io::Error| Error::internal(format!("The project could not be copied: {error}"));
+        let (scratch, needs_import) =
+            (Scratch::new()?, will_run && !engine::unimported_assets(&original.index()).is_empty());
+        copy(original, &scratch.path("project"), needs_import).map_err(failed)?;
+        let project = Project::open(&scratch.path("project")).map_err(failed)?;
+        for (path, content) in files {
+            let disk = project.on_disk(path);
+            disk.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(disk, content)).map_err(failed)?;
+        }
+        engine::refresh_caches(&project).map_err(failed)?;
+        Ok(Self { scratch, project, needs_import })
+    }
+
+    pub async fn run(&self, godot: &Path, scene: &str, frames: usize, patience: Duration) -> Result<SceneRun> {
+        let command = |arguments: &[&str]| {
+            let mut command = self.scratch.godot(godot, self.project.root());
+            command.args(arguments);
+            command
+        };
+        let import = if self.needs_import {
+            engine::run(command(&["--import"]), patience).await?.duration
+        } else {
+            Duration::ZERO
+        };
+        // Godot reads `%20` in an argument as a space, and trims real ones.
+        let arguments = ["--quit-after", &frames.to_string(), "--fixed-fps", "60", &scene.replace(' ', "%20")];
+        let run = engine::run(command(&arguments), patience.saturating_sub(import)).await?;
+        let lines: Vec<_> = run.output.lines().chain([""]).collect();
+        // Ending a game at an arbitrary frame leaves things in use, which is no fault of the game's.
+        let errors = lines.array_windows().filter(|[line, _]| {
+            line.split(':').next().is_some_and(|mark| mark.ends_with("ERROR")) && !line.contains("at exit")
+        });
+        let with_place = |[line, next]: &[&str; 2]| {
+            format!("{line:.500} {:.300}", Some(next.trim()).filter(|next| next.starts_with("at:")).unwrap_or_default())
+        };
+        let mut errors: Vec<_> = errors.map(with_place).collect::<indexmap::IndexSet<_>>().into_iter().collect();
+        let (ok, errors_truncated) = (run.exit_code == Some(0) && errors.is_empty(), cut(&mut errors, MAX_ERROR_LINES));
+        Ok(SceneRun {
+            ran: true,
+            ok,
+            exit_code: run.exit_code,
+            frames,
+            timed_out: run.timed_out,
+            errors,
+            errors_truncated,
+        })
+    }
+}
+
+/// Imported files are shared unless an import is to write more.
+fn copy(project: &Project, to: &Path, will_import: bool) -> io::Result<()> {
+    let data = project.on_disk(&project.data_folder());
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        let (name, is_in_data) = (entry.file_name().to_string_lossy(), entry.path().parent() == Some(&data));
+        let is_hidden_folder = name.starts_with('.') && entry.file_type().is_dir() && entry.path() != data;
+        entry.depth() == 0 || !(is_hidden_folder || is_in_data && EDITOR_CACHES.contains(&&*name))
+    };
+    let mut entries = WalkDir::new(project.root()).follow_links(false).into_iter().filter_entry(is_wanted);
+    while let Some(entry) = entries.next().transpose()? {
+        let (source, kind) = (entry.path(), entry.file_type());
+        let target = to.join(source.strip_prefix(project.root()).map_err(io::Error::other)?);
+        let is_shared = kind.is_dir() && !will_import && source == data.join("imported");
+        if (is_shared || kind.is_symlink()) && link(source, &target).is_ok() {
+            is_shared.then(|| entries.skip_current_dir());
+        } else if kind.is_dir() {
+            fs::create_dir(target)?;
+        } else if kind.is_file() {
+            io::copy(&mut fs::File::open(source)?, &mut fs::File::create(&target)?)?;
+        }
+    }
+    Ok(())
+}
+
+fn link(original: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(original, link);
+    #[cfg(windows)]
+    return std::os::windows::fs::symlink_dir(original, link);
+}

@@ -1,0 +1,272 @@
+//! `project_verify_changes` and `project_apply_changes`.
+
+use std::time::{Duration, Instant};
+
+use didi_core::{
+    Confirm, Context, Destroy, Error, Plan, Policy, Read, Remedy, Result, Status, Tool, members, register,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::trial::{SceneRun, Trial};
+use crate::{
+    engine,
+    files::{self, Change, Copies, Draft},
+    index::{Facts, FileKind},
+    number,
+    project::{Project, blocking, paths},
+    script::verdict::{Code, Diagnostic},
+};
+
+/// For copying the project and removing the copy.
+const COPY_TIME: Duration = Duration::from_secs(300);
+
+/// Try whole new files in a copy of the project: compile each script and shader, load each scene
+/// and resource, and run a scene if you name one. The project is not changed.
+#[derive(Clone, Deserialize, JsonSchema)]
+struct VerifyChanges {
+    /// Each path once.
+    #[schemars(length(min = 1, max = 1024))]
+    changes: Vec<Proposed>,
+    /// Also run this scene, headless, if every file passes.
+    run_scene: Option<String>,
+    /// For how many frames, each 1/60 s of game time.
+    #[serde(default = "number::<120>")]
+    #[schemars(range(min = 1, max = 6000))]
+    run_frames: usize,
+    /// How long the engine has for all of it.
+    #[serde(default = "number::<120>")]
+    #[schemars(range(min = 1, max = 600))]
+    timeout_seconds: usize,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+struct Proposed {
+    /// The file's res:// path.
+    path: String,
+    /// Its whole content.
+    content: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Checked {
+    path: String,
+    ok: bool,
+    /// The first error.
+    detail: String,
+    diagnostics: Vec<Diagnostic>,
+    truncated: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Report {
+    all_ok: bool,
+    scripts: Vec<Checked>,
+    /// Scenes, resources, shaders and settings.
+    other_files: Vec<Checked>,
+    /// Files of a kind that cannot be checked.
+    unchecked_files: Vec<String>,
+    scene_run: Option<SceneRun>,
+    truncated: bool,
+    limitation: &'static str,
+}
+
+impl VerifyChanges {
+    fn files(&self, project: &Project) -> Result<Vec<(String, String)>> {
+        let mut files = Vec::new();
+        for (at, Proposed { path, content }) in self.changes.iter().enumerate() {
+            let field = format!("changes[{at}].path");
+            let path = project.writable(path, &field)?;
+            let overlaps =
+                |other: &String| [(other, &path), (&path, other)].iter().any(|(a, b)| paths::within(a, b).is_some());
+            if files.iter().any(|(other, _)| overlaps(other)) || project.on_disk(&path).is_dir() {
+                return Err(Error::invalid(field, format!("{path} is named twice, or is a folder.")));
+            }
+            if content.contains('\0') {
+                return Err(Error::invalid(
+                    format!("changes[{at}].content"),
+                    "It holds a NUL character, at which the engine would cut it.",
+                ));
+            }
+            files.push((path, content.clone()));
+        }
+        Ok(files)
+    }
+
+    async fn verify(&self, cx: &Context) -> Result<Report> {
+        let (own, godot, patience) =
+            (self.clone(), engine::locate().executable?, Duration::from_secs(self.timeout_seconds as u64));
+        cx.allow(patience + COPY_TIME);
+        let prepared = blocking(cx, move |project| {
+            let files = own.files(project)?;
+            let trial = Trial::new(project, &files, own.run_scene.is_some())?;
+            let scene = own.run_scene.map(|scene| trial.project.existing(&scene, "run_scene")).transpose()?;
+            if let Some(other) = scene.as_ref().filter(|scene| FileKind::of(scene).usual_class() != "PackedScene") {
+                return Err(Error::invalid("run_scene", format!("{other} is not a scene.")));
+            }
+            let faults: Vec<_> = files.iter().map(|(path, content)| own_fault(path, content)).collect();
+            Ok((files, faults, trial, scene))
+        });
+        let ((files, faults, trial, scene), started) = (prepared.await?, Instant::now());
+
+        // The engine cannot start on broken settings, and would only repeat the other faults.
+        let is_for_engine = |path: &str| faults.iter().all(Option::is_none) && is_loaded(FileKind::of(path));
+        let loaded = files
+            .iter()
+            .filter(|(path, _)| is_for_engine(path))
+            .map(|(path, content)| (path.clone(), Code::new(path, content).source));
+        let loaded: Vec<_> = loaded.collect();
+        let checks =
+            if loaded.is_empty() { None } else { Some(engine::check(&godot, &trial.project, loaded, patience).await?) };
+        let (unfinished, verdicts) =
+            checks.map(|checks| (checks.run.why_unfinished(), checks.verdicts)).unwrap_or_default();
+        let mut verdicts = verdicts.into_iter();
+        let mut report = Report::new();
+        for ((path, _), fault) in files.iter().zip(&faults) {
+            match fault {
+                Some(fault) => report.add(path, vec![fault.clone()]),
+                None if is_for_engine(path) => {
+                    let judged = verdicts.next().map(|compiled| Diagnostic::of_engine(path, compiled));
+                    report
+                        .add(path, judged.unwrap_or_else(|| vec![Diagnostic::new("engine", path, None, &unfinished)]));
+                }
+                None if FileKind::of(path).dialect().is_some() && !is_loaded(FileKind::of(path)) => {
+                    report.add(path, Vec::new())
+                }
+                None => report.unchecked_files.push(path.clone()),
+            }
+        }
+        report.scene_run = match scene {
+            Some(scene) if report.all_ok => {
+                Some(trial.run(&godot, &scene, self.run_frames, patience.saturating_sub(started.elapsed())).await?)
+            }
+            skipped => skipped.map(|_| SceneRun::default()),
+        };
+        report.all_ok &= report.scene_run.as_ref().is_none_or(|run| run.ok);
+        tokio::task::spawn_blocking(move || drop(trial)).await.ok();
+        Ok(report)
+    }
+}
+
+fn is_loaded(kind: FileKind) -> bool {
+    matches!(kind, FileKind::GdScript | FileKind::Shader | FileKind::Scene | FileKind::Resource)
+}
+
+/// What is wrong with a file before any engine sees it.
+fn own_fault(path: &str, content: &str) -> Option<Diagnostic> {
+    let fault = Facts::of(path, content).fault.map(|fault| Diagnostic::of_fault(path, &fault));
+    fault.or_else(|| Diagnostic::before_engine(path, content))
+}
+
+impl Report {
+    fn new() -> Self {
+        let limitation = "Files that use the changed ones are only checked as far as run_scene loads them.";
+        let (scripts, other_files, unchecked_files) = Default::default();
+        Self { all_ok: true, scripts, other_files, unchecked_files, scene_run: None, truncated: false, limitation }
+    }
+
+    fn add(&mut self, path: &str, mut diagnostics: Vec<Diagnostic>) {
+        let (ok, truncated) = (diagnostics.is_empty(), crate::cut(&mut diagnostics, 32));
+        let detail = diagnostics.first().map(ToString::to_string).unwrap_or_default();
+        (self.all_ok, self.truncated) = (self.all_ok && ok, self.truncated || truncated);
+        let list = if FileKind::of(path) == FileKind::GdScript { &mut self.scripts } else { &mut self.other_files };
+        list.push(Checked { path: path.into(), ok, detail, diagnostics, truncated });
+    }
+}
+
+impl Tool for VerifyChanges {
+    const NAME: &'static str = "project_verify_changes";
+    const POLICY: Policy = Policy::local().core().open_world();
+    type Effect = Read;
+    type Output = Report;
+
+    async fn call(self, cx: &Context) -> Result<Report> {
+        self.verify(cx).await
+    }
+}
+
+/// Check whole new files as project_verify_changes does and, only if all pass, write all of them.
+#[derive(Clone, Deserialize, JsonSchema)]
+struct ApplyChanges {
+    #[serde(flatten)]
+    proposal: VerifyChanges,
+    /// Go ahead although the editor has unsaved edits in those files, which are then lost.
+    #[serde(default)]
+    discard_unsaved: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Written {
+    applied_files: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Applied {
+    applied: bool,
+    #[serde(flatten)]
+    written: Written,
+    #[serde(flatten)]
+    report: Report,
+    #[serde(flatten)]
+    copies: Copies,
+}
+
+impl Change for ApplyChanges {
+    type Outcome = Written;
+
+    fn draft(&self, draft: &mut Draft) -> Result<Written> {
+        let files = self.proposal.files(&draft.project)?.into_iter();
+        Ok(Written {
+            applied_files: files
+                .map(|(path, content)| draft.write(&path, content).map(|_| path))
+                .collect::<Result<_>>()?,
+        })
+    }
+
+    fn discards_unsaved(&self) -> Option<bool> {
+        Some(self.discard_unsaved)
+    }
+}
+
+impl Tool for ApplyChanges {
+    const NAME: &'static str = "project_apply_changes";
+    const POLICY: Policy = Policy::local().core().open_world().confirmed(Confirm::Always);
+    type Effect = Destroy;
+    type Output = Applied;
+
+    async fn plan(&self, cx: &Context) -> Result<Plan> {
+        files::preview(cx, self).await
+    }
+
+    async fn call(self, cx: &Context) -> Result<Applied> {
+        let (before, report) = (self.plan(cx).await?, self.proposal.verify(cx).await?);
+        if !report.all_ok {
+            let failed = report.scripts.iter().chain(&report.other_files).find(|file| !file.ok);
+            let message = format!(
+                "Nothing was written. {}",
+                failed.map_or("The scene did not run cleanly.", |file| &file.detail)
+            );
+            let error =
+                Error::new(Status::UNPROCESSABLE, message, Remedy::field("changes")).coded("verification_failed");
+            return Err(members(report)
+                .iter()
+                .fold(error.with("applied", false), |error, (key, value)| error.with(key, value)));
+        }
+        if cx.is_cancelled() {
+            return Err(Error::new(
+                Status::CANCELLED,
+                "The call was withdrawn. Nothing was written.",
+                Remedy::none("Call it again if it is still wanted."),
+            ));
+        }
+        if members(self.plan(cx).await?) != members(before) {
+            let message = "Another program changed one of these files while they were checked. Nothing was written.";
+            return Err(Error::new(Status::CONFLICT, message, Remedy::field("changes")).coded("file_changed_on_disk"));
+        }
+        let (written, copies) = files::commit(cx, &self).await?;
+        Ok(Applied { applied: true, written, report, copies })
+    }
+}
+register!(VerifyChanges, ApplyChanges);

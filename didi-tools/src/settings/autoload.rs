@@ -1,0 +1,211 @@
+use didi_core::{Context, Destroy, Error, Plan, Policy, Read, Remedy, Result, Status, Tool, register};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{note_editor, read, value_of};
+use crate::{
+    FilePath, WITH_OR_WITHOUT_EDITOR,
+    code::is_identifier,
+    editor,
+    files::{self, Change, Draft},
+    format::Variant,
+    index::{FileKind, Index, is_uid},
+    project::{SETTINGS_PATH, Settings, blocking},
+    script::reference,
+    yes,
+};
+
+const PREFIX: &str = "autoload/";
+#[rustfmt::skip]
+const KEYWORDS: [&str; 43] = [
+    "and", "as", "assert", "await", "break", "breakpoint", "class", "class_name", "const", "continue", "elif", "else",
+    "enum", "extends", "false", "for", "func", "if", "in", "is", "match", "namespace", "not", "null", "or", "pass",
+    "preload", "return", "self", "signal", "static", "super", "trait", "true", "var", "void", "when", "while", "yield",
+    "INF", "NAN", "PI", "TAU",
+];
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Autoload {
+    pub name: String,
+    pub path: String,
+    /// Present when project.godot names the file by it.
+    uid: Option<String>,
+    /// Whether scripts can use the name as a global.
+    pub singleton: bool,
+}
+
+impl Autoload {
+    fn new(setting: &str, value: &Variant<'_>, index: &Index) -> Option<Self> {
+        let (name, stored) = (setting.strip_prefix(PREFIX)?.into(), value.as_str()?);
+        let written = stored.trim_start_matches('*');
+        let uid = Some(written).filter(|uid| is_uid(uid));
+        Some(Self {
+            name,
+            path: index.resolve(uid, Some(written))?.into(),
+            uid: uid.map(Into::into),
+            singleton: written != stored,
+        })
+    }
+}
+
+pub fn autoloads(settings: &Settings, index: &Index) -> Vec<Autoload> {
+    settings.entries().iter().filter_map(|(name, entry)| Autoload::new(name, &entry.value, index)).collect()
+}
+
+/// List the scripts and scenes that every run of the game starts with.
+#[derive(Deserialize, JsonSchema)]
+struct ListAutoloads {}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Autoloads {
+    /// By name.
+    autoloads: Vec<Autoload>,
+    read_from: Option<&'static str>,
+}
+
+impl Tool for ListAutoloads {
+    const NAME: &'static str = "project_list_autoloads";
+    const POLICY: Policy = WITH_OR_WITHOUT_EDITOR.core();
+    type Effect = Read;
+    type Output = Autoloads;
+
+    async fn call(self, cx: &Context) -> Result<Autoloads> {
+        let (mut settings, read_from) =
+            (read(cx, PREFIX).await?, editor::attached(cx).await.is_none().then_some(SETTINGS_PATH));
+        settings.sort_by(|a, b| a.name.cmp(&b.name));
+        blocking(cx, move |project| {
+            let index = project.index();
+            let autoloads =
+                settings.iter().filter_map(|setting| Autoload::new(&setting.name, &value_of(&setting.literal), &index));
+            Ok(Autoloads { autoloads: autoloads.collect(), read_from })
+        })
+        .await
+    }
+}
+
+/// Add an autoload. An attached editor knows the name at once.
+#[derive(Clone, Deserialize, JsonSchema)]
+struct SetAutoload {
+    /// The name of its node.
+    #[schemars(length(min = 1, max = 256))]
+    name: String,
+    /// A scene, or a script that extends Node.
+    path: FilePath,
+    /// Let scripts use the name as a global.
+    #[serde(default = "yes")]
+    singleton: bool,
+    /// Replace one of that name.
+    #[serde(default)]
+    replace: bool,
+}
+
+/// Remove an autoload. Its file stays.
+#[derive(Clone, Deserialize, JsonSchema)]
+struct RemoveAutoload {
+    /// Its name.
+    #[schemars(length(min = 1, max = 256))]
+    name: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Changed {
+    /// The one that was added or removed.
+    #[serde(flatten)]
+    autoload: Autoload,
+    /// Whether an editor has taken the change in.
+    registered_in_attached_editor: bool,
+    requires_editor_restart: bool,
+}
+
+impl Change for SetAutoload {
+    type Outcome = Autoload;
+
+    fn draft(&self, draft: &mut Draft) -> Result<Autoload> {
+        let (name, index) = (&self.name, draft.project.index());
+        if !is_identifier(name) || KEYWORDS.contains(&name.as_str()) {
+            return Err(Error::invalid("name", format!("`{name}` is not a name that a script could use.")));
+        }
+        if let Some(owner) =
+            index.classes().get(name).map(String::as_str).or(reference::exists(name).then_some("the engine"))
+        {
+            return Err(Error::invalid(
+                "name",
+                format!("`{name}` is already a class of {owner}, which an autoload would clash with."),
+            ));
+        }
+        let path = draft.project.existing(&self.path, "path")?;
+        let is_node = match FileKind::of(&path) {
+            FileKind::GdScript => index.ancestry(&path).base.is_none_or(|base| reference::is_a(base, "Node")),
+            kind => kind == FileKind::CSharp || kind.usual_class() == "PackedScene",
+        };
+        if !is_node {
+            return Err(Error::invalid("path", format!("{path} is neither a scene nor a script that extends Node.")));
+        }
+        let (settings, setting) = (draft.settings()?, [PREFIX, name].concat());
+        if settings.get(&setting).is_some() && !self.replace {
+            let message = format!("There is already an autoload `{name}`.");
+            return Err(
+                Error::new(Status::CONFLICT, message, Remedy::retry_with("replace", true)).coded("already_exists")
+            );
+        }
+        let stored = [if self.singleton { "*" } else { "" }, &path].concat();
+        draft.write(SETTINGS_PATH, settings.with(&setting, Some(&stored.into()))?)?;
+        Ok(Autoload { name: name.clone(), path, uid: None, singleton: self.singleton })
+    }
+}
+
+impl Change for RemoveAutoload {
+    type Outcome = Autoload;
+
+    fn draft(&self, draft: &mut Draft) -> Result<Autoload> {
+        let settings = draft.settings()?;
+        let mut present = autoloads(&settings, &draft.project.index());
+        let Some(at) = present.iter().rposition(|autoload| autoload.name == self.name) else {
+            let error =
+                Error::new(Status::NOT_FOUND, format!("There is no autoload `{}`.", self.name), Remedy::field("name"));
+            return Err(error.suggesting(&self.name, present.iter().map(|autoload| &autoload.name)));
+        };
+        draft.write(SETTINGS_PATH, settings.with(&[PREFIX, &self.name].concat(), None)?)?;
+        Ok(present.swap_remove(at))
+    }
+}
+
+async fn change(cx: &Context, change: &impl Change<Outcome = Autoload>) -> Result<Changed> {
+    let (autoload, copies) = files::commit(cx, change).await?;
+    let requires_editor_restart = copies.editor_copy_errors.as_ref().is_some_and(|errors| !errors.is_empty());
+    Ok(Changed { autoload, registered_in_attached_editor: note_editor(cx, copies), requires_editor_restart })
+}
+
+impl Tool for SetAutoload {
+    const NAME: &'static str = "project_set_autoload";
+    const POLICY: Policy = WITH_OR_WITHOUT_EDITOR.core().idempotent();
+    type Effect = Destroy;
+    type Output = Changed;
+
+    async fn plan(&self, cx: &Context) -> Result<Plan> {
+        files::preview(cx, self).await
+    }
+
+    async fn call(self, cx: &Context) -> Result<Changed> {
+        change(cx, &self).await
+    }
+}
+
+impl Tool for RemoveAutoload {
+    const NAME: &'static str = "project_remove_autoload";
+    const POLICY: Policy = WITH_OR_WITHOUT_EDITOR.idempotent();
+    type Effect = Destroy;
+    type Output = Changed;
+
+    async fn plan(&self, cx: &Context) -> Result<Plan> {
+        files::preview(cx, self).await
+    }
+
+    async fn call(self, cx: &Context) -> Result<Changed> {
+        change(cx, &self).await
+    }
+}
+register!(ListAutoloads, SetAutoload, RemoveAutoload);

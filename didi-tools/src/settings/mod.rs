@@ -1,0 +1,63 @@
+//! The project's settings, autoloads, input actions, export presets and audio buses.
+//!
+//! Every change splices the file, with or without an editor: the editor's own save would drop its
+//! comments and whatever was edited by hand.
+
+mod autoload;
+mod buses;
+mod events;
+mod input;
+mod presets;
+mod setting;
+
+use didi_core::{Context, FollowUp, Result};
+use indexmap::IndexMap;
+
+pub use self::autoload::autoloads;
+use crate::{
+    editor::{self, ReadSettings, Setting},
+    files::{Copies, EditorCopy},
+    format::Variant,
+    project::{Settings, blocking},
+};
+
+/// What a new project has, as `tests/fixtures/list_settings.gd` prints it.
+const ENGINE_DEFAULTS: &str = include_str!("defaults.cfg");
+
+/// The settings whose names start with `prefix`: the editor's, or else the file's over the engine's defaults.
+async fn read(cx: &Context, prefix: &str) -> Result<Vec<Setting>> {
+    let prefix = prefix.to_owned();
+    if let Some(editor) = editor::attached(cx).await {
+        return cx.send_to(&editor.id, &ReadSettings { prefix }).await;
+    }
+    blocking(cx, move |project| {
+        let mut settings = IndexMap::<String, Setting>::new();
+        for (file, are_defaults) in [(Settings::parse(ENGINE_DEFAULTS.into())?, true), (project.settings()?, false)] {
+            for (name, entry) in file.entries().into_iter().filter(|(name, _)| name.starts_with(&prefix)) {
+                let literal = entry.value.to_string();
+                let default_literal = if are_defaults { literal.clone() } else { "null".into() };
+                settings
+                    .entry(name.clone())
+                    .or_insert(Setting { name, literal: String::new(), default_literal })
+                    .literal = literal;
+            }
+        }
+        Ok(settings.into_values().collect())
+    })
+    .await
+}
+
+fn value_of(literal: &str) -> Variant<'_> {
+    Variant::parse(literal).unwrap_or(Variant::Null)
+}
+
+/// Says what is left to do when an editor has not taken a change in, and returns whether one has.
+fn note_editor(cx: &Context, copies: Copies) -> bool {
+    let EditorCopy { editor_copy_reloaded, editor_copy_error } = copies.into();
+    if editor_copy_reloaded != Some(true) {
+        let unseen =
+            "An editor that has the project open without the Didi addon will write its own settings over these.";
+        cx.follow_up(FollowUp::new("restart", editor_copy_error.as_deref().unwrap_or(unseen)));
+    }
+    editor_copy_reloaded == Some(true)
+}

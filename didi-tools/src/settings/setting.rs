@@ -1,0 +1,289 @@
+//! `project_get_setting` and `project_set_setting`.
+
+use didi_core::{Context, Destroy, Error, Plan, Policy, Read, Remedy, Result, Status, Tool, closest, register};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use super::{note_editor, read, value_of};
+use crate::{
+    WITH_OR_WITHOUT_EDITOR,
+    editor::{self, Setting},
+    files::{self, Change, Draft},
+    format::{Json, NoResources, Slot, Variant},
+    project::{Project, SETTINGS_PATH, blocking, paths, split_name},
+};
+
+const TRANSLATIONS: &str = "internationalization/locale/translations";
+/// It names a file that is yet to be written.
+const MOVIE_FILE: &str = "editor/movie_writer/movie_file";
+const BUS_LAYOUT: &str = "audio/buses/default_bus_layout";
+
+/// Read a project setting.
+#[derive(Deserialize, JsonSchema)]
+struct GetSetting {
+    /// Its full name, such as display/window/size/viewport_width.
+    #[schemars(length(min = 1, max = 256))]
+    setting: String,
+    /// With no editor, give the engine's default for a setting that project.godot does not hold.
+    #[serde(default)]
+    or_default: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Held {
+    setting: String,
+    value: Value,
+    /// The value as project.godot writes it.
+    value_literal: String,
+    value_type: &'static str,
+    /// Whether it differs from what the engine gives a new project.
+    differs_from_default: bool,
+}
+
+fn json_of(name: &str, literal: &str) -> Result<Value> {
+    Json::new().value(&value_of(literal), true).map_err(|mismatch| mismatch.refusal(name, "setting"))
+}
+
+async fn find(cx: &Context, name: &str) -> Result<Option<Setting>> {
+    Ok(read(cx, name).await?.into_iter().find(|setting| setting.name == name))
+}
+
+/// The setting that `name` is a misspelling of, or that has its last part under another heading.
+async fn meant(cx: &Context, name: &str) -> Result<Option<String>> {
+    let names: Vec<_> = read(cx, "").await?.into_iter().map(|setting| setting.name).collect();
+    let last = |name| paths::name_of(name).to_owned();
+    let namesakes = names.iter().filter(|known| last(known) == last(name));
+    let is_near = |known: &&String| split_name(known).0 == split_name(name).0 || known.len().abs_diff(name.len()) <= 2;
+    let elsewhere = || namesakes.clone().find(|known| split_name(known).0 == split_name(name).0 || !name.contains('/'));
+    Ok(closest(name, &names).filter(is_near).or_else(elsewhere).cloned())
+}
+
+fn unknown(name: &str, remedy: Remedy) -> Error {
+    Error::new(Status::NOT_FOUND, format!("There is no setting `{name}`."), remedy)
+}
+
+impl Tool for GetSetting {
+    const NAME: &'static str = "project_get_setting";
+    const POLICY: Policy = WITH_OR_WITHOUT_EDITOR.core();
+    type Effect = Read;
+    type Output = Held;
+
+    async fn call(self, cx: &Context) -> Result<Held> {
+        let Some(Setting { name, literal, default_literal }) = find(cx, &self.setting).await? else {
+            return Err(unknown(&self.setting, Remedy::field("setting")).meaning(meant(cx, &self.setting).await?));
+        };
+        let value = json_of(&name, &literal)?;
+        let is_stored = blocking(cx, move |project| Ok(project.settings()?.get(&self.setting).is_some()));
+        if !self.or_default && editor::attached(cx).await.is_none() && !is_stored.await? {
+            let message =
+                format!("project.godot does not set `{name}`, so it has the engine's default, {literal:.200}.");
+            return Err(Error::new(Status::NOT_FOUND, message, Remedy::retry_with("or_default", true))
+                .with("default_value", value));
+        }
+        let (value_type, differs_from_default) = (value_of(&literal).type_name(), literal != default_literal);
+        Ok(Held { setting: name, value, value_type, differs_from_default, value_literal: literal })
+    }
+}
+
+/// Set or remove a project setting. Only its own lines of project.godot change.
+#[derive(Clone, Deserialize, JsonSchema)]
+struct SetSetting {
+    /// Its full name, such as application/run/main_scene.
+    #[schemars(length(min = 1, max = 256))]
+    setting: String,
+    /// Its new value.
+    value: Option<Value>,
+    /// Remove it from the file instead, so that it has its default.
+    #[serde(default)]
+    remove: bool,
+    /// Allow a name that the engine does not know.
+    #[serde(default)]
+    create: bool,
+}
+
+#[derive(Clone)]
+struct Resolved {
+    request: SetSetting,
+    /// The engine's own value, which fixes the type.
+    default_literal: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Spliced {
+    setting: String,
+    written_to: &'static str,
+    section: String,
+    key: String,
+    /// As project.godot holds it. Absent for a removal.
+    value_written: Option<String>,
+    previous_value: Option<String>,
+    section_created: bool,
+    replaced_existing: bool,
+    defined_by_engine: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Stored {
+    #[serde(flatten)]
+    spliced: Spliced,
+    persisted: bool,
+    /// What the editor, or else the file, now gives.
+    #[serialize_always]
+    value: Option<Value>,
+    requires_editor_restart: Option<bool>,
+    limitation: Option<&'static str>,
+}
+
+impl SetSetting {
+    async fn resolve(&self, cx: &Context) -> Result<Resolved> {
+        let name = &self.setting;
+        if self.value.is_some() == self.remove {
+            return Err(Error::invalid("value", "Give either a value other than null, or remove: true."));
+        }
+        let (section, key) = split_name(name);
+        if let Some(tool) = [("autoload", "project_set_autoload"), ("input", "project_set_input_action")]
+            .iter()
+            .find(|(own, _)| *own == section)
+        {
+            return Err(Error::new(
+                Status::INVALID,
+                format!("`{name}` has a tool of its own."),
+                Remedy::call(tool.1, "It checks the entry."),
+            ));
+        }
+        // A feature tag may follow a dot: `rendering/renderer/rendering_method.mobile`.
+        let untagged = name.rsplit_once('.').filter(|(_, tag)| !tag.contains('/')).map(|(untagged, _)| untagged);
+        let known = match (find(cx, name).await?, untagged) {
+            (own, Some(untagged)) => find(cx, untagged).await?.or(own),
+            (own, None) => own,
+        };
+        if known.is_none() && !self.create {
+            // With no editor, a name may be that of a plugin or of another version of Godot.
+            let meant = meant(cx, name).await?;
+            if self.remove || meant.is_some() || editor::attached(cx).await.is_some() {
+                let remedy = if self.remove { Remedy::field("setting") } else { Remedy::retry_with("create", true) };
+                return Err(unknown(name, remedy).meaning(meant));
+            }
+        }
+        if section.is_empty()
+            || key.is_empty()
+            || section.contains(|letter: char| letter.is_control() || "[]\\".contains(letter))
+        {
+            return Err(Error::invalid(
+                "setting",
+                format!("`{name}` is not a section, a slash and a key, such as game/speed."),
+            ));
+        }
+        let default_literal = known.map(|known| known.default_literal).filter(|literal| literal != "null");
+        Ok(Resolved { request: self.clone(), default_literal })
+    }
+}
+
+impl Resolved {
+    fn typed(&self, json: &Value, previous: Option<&Variant<'_>>) -> Result<Variant<'static>> {
+        let name = &self.request.setting;
+        let as_given = || Slot::Any.value(json, &mut NoResources).map_err(|mismatch| mismatch.refusal(name, "value"));
+        let Some(default) = self.default_literal.as_deref().map(value_of) else {
+            let as_before = previous
+                .filter(|_| !json.is_string())
+                .and_then(|held| Slot::holding(held).value(json, &mut NoResources).ok());
+            return as_before.map_or_else(as_given, Ok);
+        };
+        Slot::holding(&default).value(json, &mut NoResources).map_err(|mismatch| {
+            Error::new(Status::CONFLICT, mismatch.refusal(name, "value").to_string(), Remedy::field("value"))
+                .with("expected_type", default.type_name())
+                .with("given_type", as_given().ok().map(|given| given.type_name()))
+        })
+    }
+
+    fn check_paths(&self, project: &Project, value: &Variant<'_>) -> Result<()> {
+        let strings = value.as_str().map_or_else(|| value.strings(), |only| vec![only]);
+        let name = self.request.setting.as_str();
+        for (index, path) in
+            strings.iter().enumerate().filter(|(_, path)| path.starts_with(paths::ROOT) && name != MOVIE_FILE)
+        {
+            project
+                .existing(path, "value")
+                .map_err(|error| error.with("resource_exists", false).with("index", index))?;
+            if name == TRANSLATIONS && !["translation", "po", "mo", "res"].contains(&&*paths::extension(path)) {
+                return Err(not_a_translation(project, &strings, path));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn not_a_translation(project: &Project, listed: &[&str], path: &str) -> Error {
+    let refuse = |why: &str, remedy, code| Error::new(Status::CONFLICT, format!("{path} {why}."), remedy).coded(code);
+    let index = project.index();
+    match index.import_of(path).map(|import| &import.outputs).filter(|outputs| !outputs.is_empty()) {
+        _ if paths::extension(path) != "csv" => {
+            refuse("is not a .translation, .po, .mo or .res file", Remedy::field("value"), "not_a_translation")
+        }
+        None => refuse(
+            "has not been imported yet",
+            Remedy::none("Open the project in the editor once."),
+            "translation_source_not_imported",
+        ),
+        Some(outputs) => {
+            let expand = |listed: &&str| if *listed == path { outputs.clone() } else { vec![(*listed).to_owned()] };
+            let remedy = Remedy::retry_with("value", listed.iter().flat_map(expand).collect::<Vec<_>>());
+            refuse("is a source. Godot loads the files made from it", remedy, "translation_source_registered")
+                .with("translation_files", outputs)
+        }
+    }
+}
+
+impl Change for Resolved {
+    type Outcome = Spliced;
+
+    fn draft(&self, draft: &mut Draft) -> Result<Spliced> {
+        let (settings, name) = (draft.settings()?, &self.request.setting);
+        let (previous, (section, key)) = (settings.entry(name), split_name(name));
+        let value = self
+            .request
+            .value
+            .as_ref()
+            .map(|json| self.typed(json, previous.as_ref().map(|entry| &entry.value)))
+            .transpose()?;
+        value.iter().try_for_each(|value| self.check_paths(&draft.project, value))?;
+        draft.write(SETTINGS_PATH, settings.with(name, value.as_ref())?)?;
+        Ok(Spliced {
+            setting: name.clone(),
+            written_to: SETTINGS_PATH,
+            section: section.into(),
+            key: key.into(),
+            section_created: value.is_some() && settings.document().section(section).is_none(),
+            value_written: value.map(|value| value.to_string()),
+            replaced_existing: previous.is_some(),
+            previous_value: previous.map(|entry| settings.text()[entry.value_span].to_owned()),
+            defined_by_engine: self.default_literal.is_some(),
+        })
+    }
+}
+
+impl Tool for SetSetting {
+    const NAME: &'static str = "project_set_setting";
+    const POLICY: Policy = WITH_OR_WITHOUT_EDITOR.core().idempotent();
+    type Effect = Destroy;
+    type Output = Stored;
+
+    async fn plan(&self, cx: &Context) -> Result<Plan> {
+        files::preview(cx, &self.resolve(cx).await?).await
+    }
+
+    async fn call(self, cx: &Context) -> Result<Stored> {
+        let (spliced, copies) = files::commit(cx, &self.resolve(cx).await?).await?;
+        let keeps_old_layout = note_editor(cx, copies) && self.setting == BUS_LAYOUT;
+        let limitation =
+            keeps_old_layout.then_some("Until it restarts, the editor goes on saving buses to the old file.");
+        let held = find(cx, &self.setting).await.ok().flatten();
+        let value = held.and_then(|held| json_of(&held.name, &held.literal).ok());
+        Ok(Stored { spliced, persisted: true, value, requires_editor_restart: limitation.map(|_| true), limitation })
+    }
+}
+register!(GetSetting, SetSetting);
