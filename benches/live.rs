@@ -2,6 +2,7 @@
 //!
 //! Both arms are the same server, addon and project. `docs/performance.md` has the method.
 
+mod measure;
 #[allow(dead_code, unused_imports)]
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -12,6 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use measure::{median, peak_megabytes, timed};
 use serde_json::{Value, json};
 use support::{Mcp, Project, write};
 
@@ -32,25 +34,14 @@ const MEASURES: [&str; 8] = [
     "editor CPU, idle (%)",
 ];
 
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
-}
-
-fn milliseconds(time: Duration) -> f64 {
-    time.as_secs_f64() * 1000.0
-}
-
 /// The median time from writing a request to having parsed its response.
 fn latency(didi: &mut Mcp, tool: &str, arguments: impl Fn(usize) -> Value, pause: impl Fn(usize) -> Duration) -> f64 {
     let time = |call| {
         let params = json!({ "name": tool, "arguments": arguments(call) });
         sleep(pause(call));
-        let started = Instant::now();
-        let response = didi.request("tools/call", params);
-        let taken = started.elapsed();
+        let (response, taken) = timed(|| didi.request("tools/call", params));
         assert_eq!(response["result"]["isError"], false, "{response}");
-        milliseconds(taken)
+        taken
     };
     median((0..CALLS).map(time).collect())
 }
@@ -110,12 +101,9 @@ fn arm(project: &Project, polls: bool) -> [[f64; MEASURES.len()]; 2] {
 
 /// The time from spawning the server to its `initialize` response, and its peak memory by then in MB.
 fn start(project: &Project) -> (f64, f64) {
-    let (command, started) = (project.didi_command(&[]), Instant::now());
-    let didi = Mcp::start(command).initialized();
-    let taken = milliseconds(started.elapsed());
-    let status = fs::read_to_string(format!("/proc/{}/status", didi.server.id())).unwrap();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    (taken, peak.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0 / 1e6)
+    let command = project.didi_command(&[]);
+    let (didi, taken) = timed(|| Mcp::start(command).initialized());
+    (taken, peak_megabytes(didi.server.id()))
 }
 
 fn main() {

@@ -1,10 +1,10 @@
 //! Brings the editor up to date with files that the server has changed. Left alone, it would keep
 //! its old copies, and write them back with the next save.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
 
-use didi_core::Result;
-use didi_tools::editor::{Adopt, Adopted, CopyError, EXPORT_PRESETS};
+use didi_core::{Plan, Result};
+use didi_tools::editor::{Adopt, Adopted, CopyError, EXPORT_PRESETS, Release};
 use godot::{
     classes::{ClassDb, EditorPlugin, ResourceLoader, Script, resource_loader::CacheMode},
     global::Error as EngineError,
@@ -15,14 +15,44 @@ use super::settings;
 use crate::{
     bridge::{frames, log_tap},
     editor, files,
+    property::Property,
+    router::Planned,
     scene::{Scene, tabs},
 };
+
+#[derive(Default)]
+struct Released {
+    closed: Vec<String>,
+    /// The scene that was being edited.
+    front: Option<String>,
+}
+
+thread_local! {
+    static RELEASED: RefCell<Released> = RefCell::default();
+}
+
+/// By now the tabs are saved, or the caller has given up their edits.
+pub async fn release(op: Release) -> Result<Planned<()>> {
+    frames::settle().await;
+    let open = editor::open_scenes()?.into_iter().map(|(scene, _)| scene);
+    let stale = open.filter(|scene| scene.files().any(|file| op.paths.contains(&file)));
+    let closed: Vec<_> = stale.filter_map(|scene| scene.file()).collect();
+    Ok(Planned::new(Plan::changing("open scenes", &closed), async move {
+        let front = Scene::edited().ok().and_then(|scene| scene.file()).filter(|_| !closed.is_empty());
+        RELEASED.set(Released { closed: closed.clone(), front });
+        for path in &closed {
+            tabs::close_file(path).await?;
+        }
+        Ok(())
+    }))
+}
 
 pub async fn adopt(op: Adopt) -> Result<Adopted> {
     frames::settle().await;
     frames::note_change();
-    let front = Scene::edited().ok().and_then(|scene| scene.file());
-    let reopened = close_stale_scenes(&op).await?;
+    let Released { closed, front } = RELEASED.take();
+    let reopened: Vec<_> =
+        closed.into_iter().filter(|path| !op.removed.contains(path)).map(|path| new_path(&op, path)).collect();
     for (old, new) in &op.moved {
         ResourceLoader::singleton().get_cached_ref(old).into_iter().for_each(|mut held| held.take_over_path(new));
     }
@@ -38,44 +68,21 @@ pub async fn adopt(op: Adopt) -> Result<Adopted> {
     let mut written: Vec<_> = op.written.iter().collect();
     // A resource takes only the properties that its script declares.
     written.sort_by_key(|path| !path.ends_with(".gd"));
-    for path in written.into_iter().filter(|path| !reopened.contains(path)) {
-        note(path, if path == EXPORT_PRESETS { Some(reload_presets()) } else { reload(path) });
+    for path in written {
+        let outcome = if path == EXPORT_PRESETS { Some(reload_presets()) } else { reload(path) };
+        note(path, outcome.filter(|_| !reopened.contains(path)));
     }
     for path in &reopened {
-        reload(path);
         note(path, Some(tabs::open_checked(path).await.map_err(|error| format!("Its tab stays closed. {error}"))));
     }
-    if let Some(front) =
-        front.map(|front| new_path(&op, front)).filter(|front| !reopened.is_empty() && files::on_disk(front).exists())
-    {
+    if let Some(front) = front.map(|front| new_path(&op, front)).filter(|front| files::on_disk(front).exists()) {
         tabs::open_checked(&front).await.ok();
     }
-    frames::next().await;
-    // Errors in new code are the business of the check that follows.
-    log_tap::leave_out_of_answer();
     Ok(adopted)
 }
 
 fn new_path(op: &Adopt, path: String) -> String {
     op.moved.iter().find(|(old, _)| *old == path).map_or(path, |(_, new)| new.clone())
-}
-
-/// Closes the tabs that hold any of the old files, and returns those to open again. By now they are
-/// saved, or the caller has given up their edits.
-async fn close_stale_scenes(op: &Adopt) -> Result<Vec<String>> {
-    let stale: HashSet<_> = op.written.iter().chain(&op.removed).chain(op.moved.iter().map(|(old, _)| old)).collect();
-    let open = editor::open_scenes()?.into_iter().map(|(scene, _)| scene);
-    let closing: Vec<_> =
-        open.filter(|scene| scene.files().any(|file| stale.contains(&file))).filter_map(|scene| scene.file()).collect();
-    for path in &closing {
-        editor::interface()?.open_scene_from_path(path);
-        frames::next().await;
-        if Scene::edited().is_ok_and(|scene| scene.file().as_ref() == Some(path)) {
-            editor::interface()?.close_scene();
-            frames::next().await;
-        }
-    }
-    Ok(closing.into_iter().filter(|path| !op.removed.contains(path)).map(|path| new_path(op, path)).collect())
 }
 
 /// Updates the editor's list of files, and with it the uids and global classes.
@@ -95,13 +102,32 @@ fn reload(path: &str) -> Option<Result<(), String>> {
     let held = ResourceLoader::singleton().get_cached_ref(path)?;
     let outcome = match held.clone().try_cast::<Script>() {
         Ok(script) => reload_script(script, path),
-        Err(_) => {
-            let loaded = ResourceLoader::singleton().load_ex(path).cache_mode(CacheMode::REPLACE).done();
-            loaded.map(drop).ok_or_else(|| "The new file does not load.".into())
-        }
+        Err(resource) => reload_properties(resource, path),
     };
     editor::resource_files::reloaded(&held);
     Some(outcome)
+}
+
+/// A load that replaces the cached copy would leave every property that the file no longer has.
+fn reload_properties(mut held: Gd<Resource>, path: &str) -> Result<(), String> {
+    let fresh = ResourceLoader::singleton().load_ex(path).cache_mode(CacheMode::IGNORE).done();
+    let mut fresh = fresh.ok_or("The new file does not load.")?;
+    if fresh.get_class() != held.get_class() {
+        fresh.take_over_path(path);
+        return Err(format!(
+            "The file is now a {}, and what used it still holds a {}. Reopen those scenes.",
+            fresh.get_class(),
+            held.get_class()
+        ));
+    }
+    held.reset_state();
+    held.get_meta_list().iter_shared().for_each(|name| held.remove_meta(&name));
+    held.set("script", &fresh.get("script"));
+    for property in Property::all(&fresh.clone().upcast()).filter(Property::is_stored) {
+        held.set(&property.name, &fresh.get(&property.name));
+    }
+    held.emit_changed();
+    Ok(())
 }
 
 /// Loading a script again would not compile its new code.
@@ -115,7 +141,12 @@ fn reload_script(mut script: Gd<Script>, path: &str) -> Result<(), String> {
         text.tag_saved_version();
     }
     let outcome = script.reload_ex().keep_state(true).done();
-    if outcome == EngineError::OK { Ok(()) } else { Err("The new code does not compile.".into()) }
+    if outcome == EngineError::OK {
+        return Ok(());
+    }
+    // The check that follows reports them.
+    log_tap::leave_out_of_answer();
+    Err("The new code does not compile.".into())
 }
 
 /// The editor reads its presets again whenever its list of platforms has changed.

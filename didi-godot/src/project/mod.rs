@@ -16,6 +16,7 @@ use crate::{files, router::Router};
 pub fn route(router: &mut Router) {
     router
         .read(unsaved::find)
+        .write(adopt::release)
         .read(adopt::adopt)
         .read(compile::compile)
         .read(settings::read)

@@ -76,6 +76,14 @@ pub async fn open_checked(path: &str) -> Result<()> {
     switch_to(path, Previous::now()).await.map(drop)
 }
 
+/// Closes the tab of `path`, whatever it holds.
+pub async fn close_file(path: &str) -> Result<()> {
+    switch_to(path, Previous::now()).await?;
+    editor::interface()?.close_scene();
+    frames::next().await;
+    Ok(())
+}
+
 fn write(root: &Gd<Node>, path: &str) -> Result<()> {
     files::create_folder_of(path)?;
     let mut packed = PackedScene::new_gd();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use didi_core::{Op, Policy, Read};
+use didi_core::{Destroy, Op, Policy, Read};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,21 @@ pub struct FindUnsaved {
     pub paths: Vec<String>,
     /// Whether files are to move or go, so that any unsaved edit may refer to one.
     pub everywhere: bool,
+}
+
+/// Close the tabs that hold any of these files, until the next [`Adopt`]. Once the files have
+/// changed, the editor would try to rebuild such a tab from them.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Release {
+    /// The files that are about to change, move or go.
+    pub paths: Vec<String>,
+}
+
+impl Op for Release {
+    const NAME: &'static str = "files_release";
+    const POLICY: Policy = IN_EDITOR;
+    type Effect = Destroy;
+    type Output = ();
 }
 
 /// Have the editor take in what has changed on disk. Repeating it does no harm, so it counts as a read.

@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use crate::{
-    editor::{Adopt, CopyError, FindUnsaved},
+    editor::{Adopt, CopyError, FindUnsaved, Release},
+    index::FileKind,
     project::SETTINGS_PATH,
 };
 
@@ -78,6 +79,17 @@ impl Editors {
                     .coded("unsaved_changes")
                     .with("unsaved_files", unsaved));
             }
+        }
+        Ok(())
+    }
+
+    pub async fn release(&self, cx: &Context, news: &Adopt) -> Result<()> {
+        let paths = news.written.iter().chain(&news.removed).chain(news.moved.iter().map(|(old, _)| old));
+        let request = Release {
+            paths: paths.filter(|path| FileKind::of(path).usual_class() == "PackedScene").cloned().collect(),
+        };
+        for id in self.0.iter().filter(|_| !request.paths.is_empty()) {
+            cx.send_to(id, &request).await?;
         }
         Ok(())
     }

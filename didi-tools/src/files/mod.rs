@@ -17,7 +17,7 @@ pub use self::{
     editors::{Copies, EditorCopy},
 };
 use self::{editors::Editors, lock::Lock};
-use crate::project::blocking;
+use crate::{editor::Adopt, project::blocking};
 
 pub trait Change: Clone + Send + Sync + 'static {
     /// What the tool learns as it drafts. A preview shows it as the first target's `before`.
@@ -41,7 +41,14 @@ pub async fn commit<C: Change>(cx: &Context, change: &C) -> Result<(C::Outcome, 
     let (mut draft, outcome, editors) = prepare(cx, change).await?;
     draft.editor_follows = editors.any();
     let news = draft.news();
-    blocking(cx, move |_| draft.apply()).await?;
+    let applied = async {
+        editors.release(cx, &news).await?;
+        blocking(cx, move |_| draft.apply()).await
+    };
+    if let Err(error) = applied.await {
+        editors.adopt(cx, &Adopt::default()).await;
+        return Err(error);
+    }
     Ok((outcome, editors.adopt(cx, &news).await))
 }
 

@@ -24,6 +24,7 @@ pub struct Facts {
     pub names_used: Vec<u32>,
     pub connections: Vec<Connection>,
     pub import: Option<Box<Import>>,
+    pub has_byte_order_mark: bool,
     /// Why the rest is incomplete.
     pub fault: Option<SyntaxError>,
 }
@@ -72,6 +73,7 @@ impl Facts {
             },
             _ => Self { references: references::of_text(text), ..Self::default() },
         };
+        facts.has_byte_order_mark = text.starts_with(BYTE_ORDER_MARK);
         facts.names_used.sort_unstable();
         facts.names_used.dedup();
         facts.names_used.shrink_to_fit();

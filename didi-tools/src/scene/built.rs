@@ -250,7 +250,7 @@ impl Tree for Built<'_> {
         TreeNode {
             name: node.last().name.clone(),
             class: self.class(at),
-            owned_by_scene: node.origin == Origin::Own,
+            owned_by_scene: node.origin != Origin::Instance,
             inherited: node.origin == Origin::Base,
             editable_instance: instance_of.as_ref().map(|_| node.layers.iter().any(|layer| layer.is_editable)),
             instance_of,

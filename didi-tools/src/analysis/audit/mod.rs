@@ -100,6 +100,10 @@ impl AuditAssets {
         audit.undecodable_paths = index.unlisted.undecodable.clone();
         audit.undecodable_path_count = audit.undecodable_paths.len();
         audit.limitations.extend(index.unlisted.remarks().take(20));
+        let marked = files.iter().filter(|(file, facts)| facts.has_byte_order_mark && file.kind.is_resource()).take(20);
+        audit.limitations.extend(
+            marked.map(|(file, _)| format!("Godot will not load {} until its byte order mark is removed.", file.path)),
+        );
         audit.project_settings_issues = settings::issues(project);
         if self.include_broken_references {
             audit.broken_references = references::broken(&index);
