@@ -71,6 +71,43 @@ fn a_script_that_the_person_is_editing_is_not_written_under_them() {
 }
 
 #[test]
+fn the_tabs_of_shaders_and_data_are_kept_in_step() {
+    let mut stage = Stage::new("Node");
+    stage.add_probe();
+    let mut didi = stage.project().serve(&["--yolo"]);
+    for (path, old) in [("res://tab.gdshader", "shader_type sky; // old\n"), ("res://tab.json", "[\"old\"]\n")] {
+        let apply = |content: &str| json!({ "changes": [{ "path": path, "content": content }] });
+        let (new, tab) = (old.replace("old", "new"), |text: &str| format!("open_text('{path}', '{}')", text.trim()));
+        didi.ok("project_apply_changes", apply(old));
+        stage.run(&format!("{}.insert_text(' ', 1, 0)", tab(old)));
+        didi.refused("project_apply_changes", apply(&new), "unsaved_changes");
+        stage.run(&format!("{}.undo()", tab(old)));
+        didi.ok("project_apply_changes", apply(&new));
+        assert_eq!(stage.run(&format!("{}.text", tab(&new))), new);
+        stage.save();
+        assert_eq!(stage.project().read(path), new);
+    }
+}
+
+#[test]
+fn the_persons_edits_to_an_embedded_resource_are_kept() {
+    let mut stage = Stage::new("Sprite2D");
+    stage.add_probe();
+    let (path, properties) = ("res://ramp.tres", json!({ "gradient": { "type": "Gradient" } }));
+    stage.ok(
+        "resource_create",
+        json!({ "save_path": path, "resource_type": "GradientTexture1D", "properties": properties }),
+    );
+    stage.set(".", "texture", json!(path));
+    let width = |width: i32| json!({ "resource_path": path, "property_name": "width", "value": width });
+    stage.ok("resource_set_property", width(8));
+    stage.ok("resource_set_property", width(9));
+    stage.run(&format!("edit_gradient('{path}', 1)"));
+    stage.refused("resource_set_property", width(10), "unsaved_changes");
+    stage.saved_as(&[("texture.gradient.interpolation_mode", "1"), ("texture.width", "9")]);
+}
+
+#[test]
 fn an_open_scene_is_reloaded_unless_it_has_unsaved_edits() {
     let mut stage = Stage::new("Node");
     let (scene, mut didi) = (stage.scene.clone(), stage.project().serve(&["--yolo"]));

@@ -81,6 +81,31 @@ fn the_game_still_runs_and_imports_after_its_files_have_moved() {
 }
 
 #[test]
+fn a_move_repairs_built_in_scripts_and_lists_what_it_cannot_tell() {
+    let project = Project::empty();
+    let scene = |path: &str| {
+        format!(
+            "[gd_scene format=3]\n[sub_resource type=\"GDScript\" id=\"a\"]\nscript/source = \"extends Kind\nvar a = preload(\\\"{path}\\\")\"\n[node name=\"A\" type=\"Node\"]\n"
+        )
+    };
+    let script = |path: &str| {
+        format!("func f(tree):\n\ttree.change_scene_to_file(\"{path}\")\n\treturn \"res://kind.gd,{path}\"")
+    };
+    project.write("a/x.gd", "");
+    project.write("kind.gd", "class_name Kind\nextends Node");
+    project.write("a/b.tscn", scene("x.gd"));
+    project.write("user.gd", script("res://a/x.gd").replacen("res://a", "a", 1));
+    project.write("data.csv", "id,script\n1,res://a/x.gd\n2,res://data/x.gd\n");
+    project.write("data.json", r#"["res:\/\/a\/x.gd"]"#);
+    let mut didi = project.serve(&["--yolo"]);
+    let moved = didi.ok("project_move_file", json!({ "from": "a/x.gd", "to": "y.gd" }));
+    assert_eq!((project.read("a/b.tscn"), project.read("user.gd")), (scene("../y.gd"), script("res://y.gd")));
+    assert_eq!(brief(&moved["possible_references"], &["file", "line"]), ["data.csv:2", "data.json:1"]);
+    let refusal = didi.refused("project_delete_file", json!({ "path": "kind.gd" }), "file_referenced");
+    assert_eq!(brief(&refusal["references"], &["file"]), ["user.gd", "a/b.tscn"]);
+}
+
+#[test]
 fn a_move_that_cannot_be_whole_changes_nothing() {
     let project = linked_project();
     project.write("ship.gltf", r#"{"images": [{"uri": "art/icon.svg"}]}"#);
@@ -148,6 +173,20 @@ fn changes_are_tried_in_a_copy_and_applied_whole() {
         (vec!["true".into(), "false".into()], &json!(false))
     );
     let needs_missing = "[gd_scene format=3]\n[ext_resource type=\"Script\" path=\"res://gone.gd\" id=\"1\"]\n[node name=\"A\" type=\"Node\"]\nscript = ExtResource(\"1\")\n";
+    let nodes =
+        |second: &str| format!("[gd_scene format=3]\n[node name=\"A\" type=\"Node\"]\n[node name=\"B\" {second}]\n");
+    for (second, is_sound) in [
+        ("type=\"Node\" parent=\".\"", true),
+        ("type=\"Node\"", false),
+        ("type=\"Nod2D\" parent=\".\"", false),
+        ("type=\"Node\" parent=\"C\"", false),
+    ] {
+        assert_eq!(
+            didi.ok("project_verify_changes", changes(&[("a.tscn", &nodes(second))]))["all_ok"],
+            is_sound,
+            "{second}"
+        );
+    }
     for broken in [("a.tscn", "[gd_scene format=3]\n[node"), ("a.tscn", needs_missing), ("project.godot", "a=)")] {
         assert_eq!(didi.ok("project_verify_changes", changes(&[broken]))["all_ok"], false, "{broken:?}");
     }

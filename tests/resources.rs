@@ -54,6 +54,11 @@ fn values_take_their_declared_types() {
         json!([0.0, 1.0])
     );
 
+    let sets = json!({ "action_sets": [{ "type": "OpenXRActionSet", "priority": 2 }] });
+    didi.ok(
+        "resource_create",
+        json!({ "save_path": "map.tres", "resource_type": "OpenXRActionMap", "properties": sets, "dry_run": true }),
+    );
     didi.ok("resource_create", json!({ "save_path": "tiles.tres", "resource_type": "TileSet", "properties": { "tile_size": { "x": 8.0, "y": 4 } } }));
     loads_as(&project, "res://tiles.tres", &[("r.tile_size", "Vector2i(8, 4)")]);
 }
@@ -62,22 +67,47 @@ fn values_take_their_declared_types() {
 fn a_script_class_is_made_by_its_name() {
     let project = Project::game();
     project.write("base.gd", "extends Resource\n@export var cells: Array[Vector2i]\n");
-    project.write("loot.gd", "class_name Loot\nextends \"base.gd\"\nenum Rank { LOW, HIGH }\n@export var rank: Rank\n@export var weight: float\n");
+    project.write("loot.gd", "class_name Loot\nextends \"base.gd\"\nenum Rank { LOW, HIGH }\n@export var rank: Rank\n@export var weight := 1.0\n@export var tint = Color.RED\n@export var next: Loot\n");
     let mut didi = project.serve(&[]);
     let create = |properties| json!({ "save_path": "gem.tres", "resource_type": "Loot", "properties": properties });
     assert_eq!(
         didi.refused("resource_create", create(json!({ "wieght": 1 })), "invalid_arguments")["did_you_mean"],
         "weight"
     );
-    didi.ok("resource_create", create(json!({ "cells": [{ "x": 1, "y": 2 }], "rank": 1, "weight": 2 })));
+    for wrong in
+        [json!({ "rank": "HIGH" }), json!({ "weight": "heavy" }), json!({ "next": "res://fixtures/shared.tres" })]
+    {
+        didi.refused("resource_create", create(wrong), "invalid_arguments");
+    }
+    didi.ok(
+        "resource_create",
+        create(json!({ "tint": "#00ff00", "cells": [{ "x": 1, "y": 2 }], "rank": 1, "weight": 2 })),
+    );
     loads_as(
         &project,
         "res://gem.tres",
-        &[("r.cells", "Array[Vector2i]([Vector2i(1, 2)])"), ("r.rank", "1"), ("r.weight", "2.0")],
+        &[
+            ("r.cells", "Array[Vector2i]([Vector2i(1, 2)])"),
+            ("r.rank", "1"),
+            ("r.weight", "2.0"),
+            ("r.tint", "Color(0, 1, 0, 1)"),
+        ],
     );
     assert_eq!(
         didi.ok("project_list_resources", json!({ "type_filter": "Loot" }))["resources"][0]["path"],
         "res://gem.tres"
+    );
+
+    didi.ok(
+        "resource_create",
+        json!({ "save_path": "bag.tres", "resource_type": "Loot", "properties": { "next": "res://gem.tres" } }),
+    );
+    let cycle = json!({ "resource_path": "gem.tres", "property_name": "next", "value": "res://bag.tres" });
+    assert!(
+        didi.refused("resource_set_property", cycle, "invalid_arguments")["message"]
+            .as_str()
+            .unwrap()
+            .contains("in turn")
     );
 }
 

@@ -58,6 +58,24 @@ fn check_verdicts(write: &dyn Fn(&str, &str), didi: &mut Mcp, backend: &str) {
     // Checking a draft leaves the real class as it was.
     assert_eq!(errors(&check("script_check_syntax", json!({ "file_path": "res://checked/user.gd" }))), []);
 
+    let button = "@tool\textends Node\n@export_tool_button(\"Go\") var button = f\nfunc f(): pass";
+    assert_eq!(errors(&check("script_check_syntax", json!({ "source_text": button }))), []);
+    let runs = "@tool\nstatic var file = FileAccess.open(\"res://ran\", FileAccess.WRITE)\n";
+    for (source, expected) in
+        [(runs.to_owned(), None), (format!("{runs}var a: int = \"\""), Some(3)), (format!("{runs}var a = ["), Some(3))]
+    {
+        lines = check("script_check_syntax", json!({ "source_text": source }));
+        assert_eq!(errors(&lines).first().map(|(_, line)| *line), expected, "{lines:#}");
+    }
+    // What a script depends on is read as it is now.
+    let child = json!({ "source_text": "extends CheckedHero\nfunc f():\n\tadded = Near.TWO" });
+    assert_ne!(errors(&check("script_check_syntax", child.clone())), []);
+    write("checked/near.gd", "const ONE = 1\nconst TWO = 2\n");
+    write("checked/hero.gd", "class_name CheckedHero\nextends Node\nconst Near = preload(\"near.gd\")\nvar added\n");
+    assert_eq!(errors(&check("script_check_syntax", child)), []);
+    assert_ne!(errors(&check("script_check_syntax", json!({ "file_path": "res://checked/user.gd" }))), []);
+    write("checked/user.gd", "");
+
     write("checked/a.gdshader", "shader_type canvas_item;\nvoid fragment() {\n\tCOLOR = vec4(1.0);\n}\n");
     assert_eq!(errors(&check("shader_check_compile", json!({ "shader_path": "res://checked/a.gdshader" }))), []);
     let source = "shader_type spatial;\n\nvoid fragment() {\n\tALBEDO = nothing;\n}\n";
@@ -74,16 +92,27 @@ fn a_spawned_engine_judges_a_project_that_was_never_imported() {
     assert!(!project.root.join("ran").exists() && !project.root.join(".godot").exists());
 
     project.write("icon.svg", "<svg xmlns='http://www.w3.org/2000/svg' width='1' height='1'/>");
-    let uses_icon = "const ICON: Texture2D = preload(\"res://icon.svg\")\n";
-    assert_eq!(errors(&didi.ok("script_check_syntax", json!({ "source_text": uses_icon }))), []);
+    project.write(
+        "log.gd",
+        "class_name Log\nextends Node\nstatic var file = FileAccess.open(\"res://ran\", FileAccess.WRITE)\n",
+    );
+    project.write("log.tscn", "[gd_scene format=3]\n[ext_resource type=\"Script\" path=\"log.gd\" id=\"1\"]\n[node name=\"A\" type=\"Node\"]\nscript = ExtResource(\"1\")");
+    let user =
+        "const ICON: Texture2D = preload(\"res://icon.svg\")\nvar a = [Log.file, preload(\"log.tscn\").instantiate()]";
+    assert_eq!(errors(&didi.ok("script_check_syntax", json!({ "source_text": user }))), []);
+    assert!(!project.root.join("ran").exists());
 
     project.write("inc.gdshaderinc", "\nfloat f() { return nothing; }\n");
     project.write("a.gdshader", "shader_type spatial;\n#include \"inc.gdshaderinc\"\n");
     project.write("b.gdshader", "shader_type spatial;\n\n#include \"gone.gdshaderinc\"\n");
     project.write("c.gdshader", "");
-    for (shader, expected) in
-        [("a", ("res://inc.gdshaderinc", 2)), ("b", ("res://b.gdshader", 3)), ("c", ("res://c.gdshader", 1))]
-    {
+    project.write("d.gdshader", "shader_type sky;\nglobal uniform highp float unset;");
+    for (shader, expected) in [
+        ("a", ("res://inc.gdshaderinc", 2)),
+        ("b", ("res://b.gdshader", 3)),
+        ("c", ("res://c.gdshader", 1)),
+        ("d", ("res://d.gdshader", 2)),
+    ] {
         assert_eq!(
             errors(&didi.ok("shader_check_compile", json!({ "shader_path": format!("{shader}.gdshader") }))),
             [expected]
@@ -99,8 +128,6 @@ fn the_editor_judges_files_that_it_has_not_scanned() {
     stage.expect_complaint("Shader compilation failed");
     let mut didi = stage.project().serve(&[]);
     check_verdicts(&|path, text| stage.project().write(path, text), &mut didi, "editor");
-    let runs_code = "@tool\nstatic var file = FileAccess.open(\"res://ran\", FileAccess.WRITE)\n";
-    assert_eq!(errors(&didi.ok("script_check_syntax", json!({ "source_text": runs_code }))), []);
     assert!(!stage.project().root.join("ran").exists());
     stage.project().write("checked/wrong.gd", "");
 }
@@ -112,7 +139,7 @@ fn with_no_godot_only_the_grammar_is_checked() {
     command.env_remove("GODOT_PATH").env("GODOT_BIN", project.outside("")).env("PATH", "");
     let mut didi = Mcp::start(command).initialized();
     for (source, line) in [
-        ("func f():\n\tnothing()\n# left\n\tpass\n", None),
+        ("func f():\n\t$%Unique.nothing()\n# left\n\tpass\n", None),
         ("func f():\n\tprint(1\n", Some(2)),
         ("func f():\n\tpass\nfunc g():\n    pass\n", Some(4)),
         ("var a = 1\nvar = 2\n", Some(2)),
@@ -199,7 +226,7 @@ fn a_patch_is_confirmed_against_the_file_that_was_previewed() {
         didi.refused("patch_script_symbols", other("func g(): pass"), "not_found")["retry_with"],
         json!({ "create_if_missing": true })
     );
-    for wrong in ["func h(): pass", "var g", "pass", "func g(): pass\nfunc h(): pass"] {
+    for wrong in ["func h(): pass", "var g", "pass", "func g(): pass\nfunc h(): pass", "```\nfunc g(): pass\n```"] {
         didi.refused("script_patch_method", other(wrong), "invalid_arguments");
     }
 }

@@ -40,7 +40,14 @@ fn change_everything(project: &Project, didi: &mut Mcp, mode: &str) {
         didi.refused("project_set_setting", set("application/run/main_scene", json!("res://gone.tscn")), "not_found")["resource_exists"],
         false
     );
-    didi.ok("project_set_setting", set(width, json!(640)));
+    let mode_typo = didi.refused(
+        "project_set_setting",
+        set("display/window/stretch/mode", json!("canvas_item")),
+        "invalid_arguments",
+    );
+    assert_eq!(mode_typo["did_you_mean"], "canvas_items");
+    project.write("project.godot", project.read("project.godot") + "[display]\r\nwindow/size/viewport_width=640\r\n");
+    assert_eq!(didi.ok("project_set_setting", set(width, json!(640)))["value"], 640);
     assert_eq!(didi.ok("project_set_setting", json!({ "setting": width, "remove": true }))["value"], 1152);
     assert_eq!(
         didi.ok("project_get_setting", json!({ "setting": width, "or_default": true }))["differs_from_default"],
@@ -198,6 +205,11 @@ fn a_layout_file_gives_the_buses_that_a_game_has() {
     didi.ok("editor_launch", json!({}));
     let live = didi.ok("audio_list_buses", json!({}));
     assert_eq!((&live["execution_mode"], &live["buses"]), (&json!("live"), &offline["buses"]));
+    didi.ok(
+        "resource_set_property",
+        json!({ "resource_path": "default_bus_layout.tres", "property_name": "bus/1/name", "value": "Song" }),
+    );
+    assert_eq!(didi.ok("audio_list_buses", json!({}))["buses"][1]["name"], "Song");
 }
 
 #[test]

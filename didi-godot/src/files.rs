@@ -24,6 +24,10 @@ pub fn is_scene(path: &str) -> bool {
     path.ends_with(".tscn") || path.ends_with(".scn")
 }
 
+pub fn is_shader(path: &str) -> bool {
+    path.ends_with(".gdshader") || path.ends_with(".gdshaderinc")
+}
+
 pub fn is_imported(path: &str) -> bool {
     on_disk(&format!("{path}.import")).exists()
 }

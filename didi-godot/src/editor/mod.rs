@@ -6,6 +6,7 @@ mod rescue;
 pub mod resource_files;
 mod save;
 pub mod tab_watch;
+mod texts;
 mod widgets;
 
 use std::{cell::Cell, time::Duration};
@@ -20,7 +21,8 @@ use godot::{
 pub use self::{
     action::{Action, Step},
     rescue::quit_unattended,
-    widgets::{autoload_list, dirty_state, open_scenes, open_scripts},
+    texts::{OpenText, open_texts},
+    widgets::{autoload_list, dirty_state, open_scenes},
 };
 use crate::{bridge::frames, router::Router, scene::Scene};
 

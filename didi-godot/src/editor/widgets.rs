@@ -5,7 +5,7 @@ use std::{cell::Cell, thread::LocalKey};
 use didi_core::Result;
 use didi_tools::scene::DirtyState;
 use godot::{
-    classes::{Control, InputMap, PopupMenu, Script, TabBar, TextEdit},
+    classes::{Control, InputMap, PopupMenu, TabBar},
     prelude::*,
 };
 
@@ -22,7 +22,7 @@ thread_local! {
     static TITLE_BAR: Found = const { Cell::new(None) };
 }
 
-fn descendants(node: &Gd<Node>, class: &str) -> Array<Gd<Node>> {
+pub(super) fn descendants(node: &Gd<Node>, class: &str) -> Array<Gd<Node>> {
     node.find_children_ex("*").type_(class).owned(false).done()
 }
 
@@ -60,17 +60,6 @@ pub fn open_scenes() -> Result<Vec<(Scene, DirtyState)>> {
 
 pub fn dirty_state(scene: &Scene) -> Result<DirtyState> {
     Ok(open_scenes()?.into_iter().find(|(open, _)| open == scene).map_or(DirtyState::Unchecked, |(_, state)| state))
-}
-
-/// The scripts in the script editor, each with the control that holds its text.
-pub fn open_scripts() -> Result<Vec<(Gd<Script>, Gd<TextEdit>)>> {
-    let Some(editor) = interface()?.get_script_editor() else { return Ok(Vec::new()) };
-    let tabs = editor.get_open_script_editors();
-    let texts = tabs
-        .iter_shared()
-        .filter(|tab| tab.is_class("ScriptTextEditor"))
-        .map(|tab| tab.get_base_editor()?.try_cast().ok());
-    Ok(editor.get_open_scripts().iter_shared().zip(texts).filter_map(|(script, text)| Some((script, text?))).collect())
 }
 
 /// The page of the project settings that makes the autoloads known to scripts.

@@ -3,6 +3,7 @@
 mod adopt;
 mod audio;
 mod compile;
+mod reload;
 mod settings;
 mod unsaved;
 

@@ -4,7 +4,12 @@ use didi_core::Result;
 use didi_tools::{editor::FindUnsaved, scene::DirtyState};
 use godot::{classes::ResourceLoader, prelude::*};
 
-use crate::{bridge::frames, editor};
+use super::reload::with_embedded;
+use crate::{
+    bridge::frames,
+    editor::{self, OpenText},
+    files,
+};
 
 pub async fn find(op: FindUnsaved) -> Result<Vec<String>> {
     frames::settle().await;
@@ -14,18 +19,23 @@ pub async fn find(op: FindUnsaved) -> Result<Vec<String>> {
         // It could not be rebuilt, and would save the old state of its instances as its own.
         unsaved.extend((op.everywhere || scene.files().any(|file| is_at_stake(&file))).then(|| scene.title()));
     }
-    let scripts =
-        editor::open_scripts()?.into_iter().filter(|(_, text)| text.get_version() != text.get_saved_version());
-    let edited = scripts.map(|(script, _)| script.upcast()).chain(editor::resource_files::unsaved());
+    let texts = editor::open_texts(op.everywhere || op.paths.iter().any(|path| files::is_shader(path)))?;
     let inspected =
         op.paths.iter().filter_map(|path| ResourceLoader::singleton().get_cached_ref(path)).filter(is_edited_by_hand);
-    unsaved.extend(edited.chain(inspected).map(|file| file.get_path().to_string()).filter(is_at_stake));
+    let resources =
+        editor::resource_files::unsaved().into_iter().chain(inspected).map(|file| file.get_path().to_string());
+    unsaved.extend(
+        texts.into_iter().filter(OpenText::is_unsaved).map(|text| text.path).chain(resources).filter(is_at_stake),
+    );
     Ok(unsaved.into_iter().collect())
 }
 
-/// Godot 4.5 offers no way to ask. A scene or script has a tab, which knows better.
+/// Godot 4.5 offers no way to ask. A scene, script or shader has a tab, which knows better.
 fn is_edited_by_hand(resource: &Gd<Resource>) -> bool {
-    let editor = editor::interface().ok().filter(|editor| editor.has_method("is_object_edited"));
-    let has_tab = resource.is_class("Script") || resource.is_class("PackedScene");
-    !has_tab && editor.is_some_and(|mut editor| editor.call("is_object_edited", vslice![*resource]).booleanize())
+    let has_tab = ["PackedScene", "Script", "Shader", "ShaderInclude"].iter().any(|class| resource.is_class(*class))
+        && !resource.is_class("VisualShader");
+    let editor = editor::interface().ok().filter(|editor| !has_tab && editor.has_method("is_object_edited"));
+    editor.is_some_and(|mut editor| {
+        with_embedded(resource).iter().any(|part| editor.call("is_object_edited", vslice![*part]).booleanize())
+    })
 }

@@ -27,6 +27,7 @@ pub fn outline(tokens: &Tokens<'_>) -> Outline {
                 scope: scopes.iter().flatten().copied().collect::<Vec<_>>().join("."),
                 head_end: span.end,
                 type_name: None,
+                implied_type: None,
                 stands_alone: false,
                 kind,
                 line,

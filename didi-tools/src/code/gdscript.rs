@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Kind, Outline, Statements, Symbol, SymbolKind, Token, Tokens};
-use crate::format::Lines;
+use crate::{format::Lines, value::builtin_type};
 
 /// Deeper inner classes are left out, which keeps the scopes' names from growing without end.
 const MAX_CLASS_DEPTH: usize = 32;
@@ -75,7 +75,10 @@ impl Reader<'_> {
             }
             [name, ..] if name.kind == Kind::Word => {
                 self.add(name, kind, type_name, span, true);
-                self.open.push((self.outline.symbols.len() - 1, indent));
+                let (at, value) =
+                    (self.outline.symbols.len() - 1, own.get(before("=").len() + 1..).unwrap_or_default());
+                self.outline.symbols[at].implied_type = implied_type(value).filter(|_| kind == SymbolKind::Variable);
+                self.open.push((at, indent));
             }
             [_brace, values @ ..] if kind == SymbolKind::Enum => self.enum_values(values),
             _ => {}
@@ -92,22 +95,12 @@ impl Reader<'_> {
     }
 
     fn past_modifiers<'t, 's>(&mut self, mut tokens: &'t [Token<'s>]) -> &'t [Token<'s>] {
-        loop {
-            tokens = match tokens {
-                [Token { text: "static", .. }, rest @ ..] => rest,
-                [Token { text: "@", .. }, name, rest @ ..] => {
-                    self.outline.is_tool |= name.text == "tool";
-                    self.outline.is_abstract |= name.text == "abstract" && self.outline.symbols.is_empty();
-                    match rest {
-                        [Token { text: "(", .. }, inside @ ..] => {
-                            inside.get(outside_brackets(inside, &[")"]) + 1..).unwrap_or_default()
-                        }
-                        _ => rest,
-                    }
-                }
-                _ => return tokens,
-            };
+        for annotation in annotations(tokens) {
+            self.outline.is_tool |= annotation[1].text == "tool";
+            self.outline.is_abstract |= annotation[1].text == "abstract" && self.outline.symbols.is_empty();
+            tokens = &tokens[annotation.len()..];
         }
+        if tokens.first().is_some_and(|first| first.text == "static") { &tokens[1..] } else { tokens }
     }
 
     fn add(
@@ -121,8 +114,60 @@ impl Reader<'_> {
         let scope: Vec<_> = self.open.iter().map(|(class, _)| self.outline.symbols[*class].name.as_str()).collect();
         let (line, column) = self.lines.position(name.start);
         let (name, scope, head_end) = (name.text.to_owned(), scope.join("."), span.end);
-        self.outline.symbols.push(Symbol { name, kind, scope, type_name, line, column, span, head_end, stands_alone });
+        self.outline.symbols.push(Symbol {
+            name,
+            kind,
+            scope,
+            type_name,
+            implied_type: None,
+            line,
+            column,
+            span,
+            head_end,
+            stands_alone,
+        });
     }
+}
+
+/// The annotations that `tokens` starts with, each with its `@`, name and arguments.
+pub fn annotations<'t, 's>(mut tokens: &'t [Token<'s>]) -> impl Iterator<Item = &'t [Token<'s>]> {
+    std::iter::from_fn(move || {
+        let length = match tokens {
+            [Token { text: "@", .. }, _, Token { text: "(", .. }, inside @ ..] => 4 + outside_brackets(inside, &[")"]),
+            [Token { text: "@", .. }, _, ..] => 2,
+            _ => return None,
+        };
+        tokens.split_off(..length.min(tokens.len()))
+    })
+}
+
+pub fn is_only_annotations(tokens: &[Token<'_>]) -> bool {
+    annotations(tokens).map(<[_]>::len).sum::<usize>() == tokens.len()
+}
+
+fn implied_type(value: &[Token<'_>]) -> Option<String> {
+    let value = &value[..outside_brackets(value, &[":"])];
+    let is_number = |token: &Token| token.text.bytes().all(|byte| byte.is_ascii_digit() || b"-._".contains(&byte));
+    let name = match value {
+        [Token { text: "true" | "false", .. }] => "bool",
+        [Token { kind: Kind::Text, .. }] => "String",
+        [Token { text: "&", .. }, _] => "StringName",
+        [Token { text: "^", .. }, _] => "NodePath",
+        [_, ..] if value.iter().all(is_number) => {
+            if value.iter().any(|token| token.text == ".") {
+                "float"
+            } else {
+                "int"
+            }
+        }
+        // A constructor, or a constant of a built-in type or an enum.
+        [name, Token { text: "(", .. }, inside @ ..] if outside_brackets(inside, &[")"]) + 1 == inside.len() => {
+            builtin_type(name.text)?
+        }
+        [name, Token { text: ".", .. }, constant] if !constant.text.starts_with("AXIS") => name.text,
+        _ => return None,
+    };
+    Some(name.into())
 }
 
 /// The place of the first of `marks` that no bracket encloses, or else the end.

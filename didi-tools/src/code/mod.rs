@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
+    gdscript::is_only_annotations,
     rewrite::Script,
     statements::{Fault, Statements},
     tokens::{Kind, Token, Tokens},
@@ -53,6 +54,8 @@ pub struct Symbol {
     pub scope: String,
     /// The type that it declares, returns or extends.
     pub type_name: Option<String>,
+    /// The type that a variable's first value plainly has.
+    pub implied_type: Option<String>,
     pub line: usize,
     pub column: usize,
     /// The whole declaration, with its body and the annotations on its first line.

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Kind, Language, Statements, Symbol, Tokens};
+use super::{
+    Kind, Language, Statements, Symbol, Token, Tokens,
+    gdscript::{annotations, is_only_annotations},
+};
 use crate::format::{BYTE_ORDER_MARK, Lines, newline_of, splice};
 
 pub struct Script<'t, 'a> {
@@ -21,18 +24,35 @@ impl<'t, 'a> Script<'t, 'a> {
 
     /// The documentation and annotations above the old declaration stay, unless the new one has its own.
     pub fn replacing(&self, old: &Symbol, definition: &str) -> String {
-        let (source, lines) = (self.tokens.source, Lines::new(self.tokens.source));
-        let indent = self.indent_at(old.span.start);
+        let (source, lines, indent) =
+            (self.tokens.source, Lines::new(self.tokens.source), self.indent_at(old.span.start));
         let fitted = self.fit(definition, indent);
         let mut replacements = vec![(old.span.start..self.end_of(old), fitted[indent.len()..].to_owned())];
-        let head = fitted.lines().map(str::trim).take_while(|line| line.starts_with(['#', '@']));
-        let marks: Vec<_> = head.flat_map(|line| line.split(' ').filter_map(mark)).collect();
-        let mut below = lines.span(old.span.start).start;
-        while let Some(above) = source[..below].strip_suffix('\n').map(|before| lines.span(before.len()))
-            && let Some(mark) = mark(source[above.clone()].trim()).filter(|_| !self.holds_declaration(above.clone()))
-        {
-            replacements.extend(marks.contains(&mark).then(|| (above.start..below, String::new())));
-            below = above.start;
+        let new = Tokens::new(&fitted, Language::GdScript);
+        let renewed: Vec<_> = annotations(&new.all).map(family).collect();
+        let statements = Statements::of(self.tokens).all;
+        let above = statements[..statements.partition_point(|statement| statement.tokens[0].start < old.span.start)]
+            .iter()
+            .rev();
+        let mut top = old.span.start;
+        for tokens in above.map(|statement| statement.tokens).take_while(|tokens| is_only_annotations(tokens)) {
+            let (whole, replaced) = (span_of(tokens), annotations(tokens).filter(|old| renewed.contains(&family(old))));
+            let mut removed: Vec<_> = replaced.map(|annotation| span_of(annotation)).collect();
+            removed.iter_mut().for_each(|span| span.end += leading_blanks(&source[span.end..]).len());
+            if removed.len() == annotations(tokens).count() {
+                removed = vec![self.whole_lines(whole.clone())];
+            }
+            replacements.extend(removed.into_iter().map(|span| (span, String::new())));
+            top = whole.start;
+        }
+        if fitted[..new.all.iter().find(|token| token.text != "@").map_or(0, |token| token.start)].contains("##") {
+            let earlier = std::iter::successors(Some(lines.span(old.span.start)), |line| {
+                Some(lines.span(line.start.checked_sub(1).filter(|_| source[..line.start].ends_with('\n'))?))
+            });
+            let is_documentation = |line: &Range<usize>| source[line.clone()].trim_start().starts_with("##");
+            let documentation =
+                earlier.skip(1).take_while(|line| line.end > top || is_documentation(line)).filter(is_documentation);
+            replacements.extend(documentation.map(|line| (self.whole_lines(line), String::new())));
         }
         splice(source, replacements)
     }
@@ -54,11 +74,11 @@ impl<'t, 'a> Script<'t, 'a> {
         leading_blanks(&self.tokens.source[Lines::new(self.tokens.source).span(offset)])
     }
 
-    /// Whether a line that starts with an annotation goes on to declare something of its own.
-    fn holds_declaration(&self, line: Range<usize>) -> bool {
-        let tokens = self.tokens.all[self.tokens.all.partition_point(|token| token.start < line.start)..].iter();
-        let keywords = ["var", "const", "func", "class", "class_name", "signal", "enum", "extends"];
-        tokens.take_while(|token| token.start < line.end).any(|token| keywords.contains(&token.text))
+    /// The lines that `span` is on, with their last line end.
+    fn whole_lines(&self, span: Range<usize>) -> Range<usize> {
+        let source = self.tokens.source;
+        Lines::new(source).span(span.start).start
+            ..source[span.end..].find('\n').map_or(source.len(), |at| span.end + at + 1)
     }
 
     /// Comments at the end of a body go with it.
@@ -111,9 +131,14 @@ fn leading_blanks(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-/// `##` for documentation, or an annotation's name.
-fn mark(text: &str) -> Option<&str> {
-    if text.starts_with("##") { Some("##") } else { text.split(['(', ' ']).next().filter(|name| name.starts_with('@')) }
+fn span_of(tokens: &[Token<'_>]) -> Range<usize> {
+    tokens[0].start..tokens[tokens.len() - 1].end()
+}
+
+/// An annotation's name. A variable can have only one of the exports, so those are one.
+fn family<'a>(annotation: &[Token<'a>]) -> &'a str {
+    let name = annotation[1].text;
+    if name.starts_with("export") && !name.ends_with("group") && name != "export_category" { "export" } else { name }
 }
 
 #[cfg(test)]
@@ -158,6 +183,12 @@ mod tests {
             before,
             "## New.\n@rpc(\"any_peer\") func f(): return",
             "@export var v\n## New.\n@rpc(\"any_peer\") func f(): return\n",
+        );
+        check("@a(1) @rpc(\n\t2)\nfunc f(): pass", "@a(3)\nfunc f(): pass", "@rpc(\n\t2)\n@a(3)\nfunc f(): pass");
+        check(
+            "@export_group(\"A\")\n@export\nvar f",
+            "@export_range(0, 1) var f",
+            "@export_group(\"A\")\n@export_range(0, 1) var f",
         );
         check("@export var v\nvar f\n", "@export var f", "@export var v\n@export var f\n");
     }

@@ -97,8 +97,19 @@ pub struct Compile {
     pub path: String,
     /// The code.
     pub source: String,
-    /// Each `class_name` on disk with its script, for the editor to catch up with first.
-    pub classes: Option<BTreeMap<String, String>>,
+    /// Whether to stop before the step that would run its static initialisers.
+    pub stop_before_running: bool,
+    /// What the editor has to catch up with first.
+    pub scripts: Option<Scripts>,
+}
+
+/// The project's scripts as they are on disk.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Scripts {
+    /// The script of each `class_name`.
+    pub classes: BTreeMap<String, String>,
+    /// For each script, a number that changes with its content.
+    pub fingerprints: BTreeMap<String, u32>,
 }
 
 /// The engine's verdict on one file.

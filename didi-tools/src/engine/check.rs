@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Run, Scratch, caches, executable, run};
 use crate::{
     editor::{COMPILER_SOURCE, Compiled},
+    index::FileKind,
     project::Project,
     settings::autoloads,
 };
@@ -20,12 +21,22 @@ use crate::{
 const DRIVER_SOURCE: &str = include_str!("driver.gd");
 const STAND_IN_SOURCE: &str = "extends Node\n";
 
+/// Where a check runs. Compiling a script whole, and so loading a scene, runs its static initialisers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    /// The user's own folder, where scripts are only parsed and analysed, as the editor does while one types.
+    Project,
+    Copy,
+}
+
 #[derive(Serialize)]
 struct Job {
+    stop_before_running: bool,
     /// Each file's path, and the code to compile there. A file with none is loaded.
     files: Vec<(String, String)>,
     autoloads: BTreeMap<String, String>,
-    unimported: BTreeMap<String, String>,
+    /// The files that are not really loaded, each with its class.
+    stand_ins: BTreeMap<String, String>,
     caches: BTreeMap<String, PathBuf>,
 }
 
@@ -46,10 +57,11 @@ pub async fn check(
     godot: &Path,
     project: &Project,
     files: Vec<(String, String)>,
+    place: Place,
     patience: Duration,
 ) -> Result<Checks> {
     let own = project.clone();
-    let scratch = tokio::task::spawn_blocking(move || prepare(&own, files)).await.map_err(Error::internal)??;
+    let scratch = tokio::task::spawn_blocking(move || prepare(&own, files, place)).await.map_err(Error::internal)??;
     let mut command = scratch.godot(godot, project.root());
     command.arg("--script").arg(scratch.path("driver.gd"));
     let run = run(command, patience).await?;
@@ -62,14 +74,21 @@ pub async fn check(
     Ok(Checks { run, engine_version, verdicts })
 }
 
-fn prepare(project: &Project, files: Vec<(String, String)>) -> Result<Scratch> {
+fn prepare(project: &Project, files: Vec<(String, String)>, place: Place) -> Result<Scratch> {
     let (scratch, index) = (Scratch::new()?, project.index());
     let caches = caches::caches(project, &index).into_iter().zip(["classes", "uids"]);
     let singletons = autoloads(&project.settings()?, &index).into_iter().filter(|autoload| autoload.singleton);
+    let scenes = index
+        .files()
+        .filter(|file| place == Place::Project && matches!(file.kind, FileKind::Scene | FileKind::BinaryScene));
     let job = Job {
+        stop_before_running: place == Place::Project,
         files,
         autoloads: singletons.map(|autoload| (autoload.name, autoload.path)).collect(),
-        unimported: caches::unimported_assets(&index),
+        stand_ins: scenes
+            .map(|scene| (scene.path.clone(), "PackedScene".into()))
+            .chain(caches::unimported_assets(&index))
+            .collect(),
         caches: caches
             .map(|((path, content), name)| Ok((path, scratch.write(name, content)?)))
             .collect::<Result<_>>()?,

@@ -3,25 +3,45 @@ extends Logger
 ## Compiles one file's code, and collects the errors that the engine logs meanwhile.
 
 const MAX_ERRORS: int = 200
+## A last line that cannot pass the analyser, which still reports every error above it.
+const STOP: String = "\nconst DIDI_STOP: int = DIDI_STOPS_HERE\n"
 
 var _mutex: Mutex = Mutex.new()
 var _errors: Array[Dictionary] = []
 
 
 ## Returns the verdict as JSON. A file that is not code is loaded from the disk instead.
-func check(path: String, source: String) -> String:
+func check(path: String, source: String, stop_before_running: bool) -> String:
 	_errors = []
 	OS.add_logger(self)
 	var ok: bool
 	match path.get_extension().to_lower():
+		"gd" when stop_before_running:
+			ok = _passes_analyser(path, source)
 		"gd":
 			ok = _compiles_as_script(path, source)
 		"gdshader":
 			ok = _compiles_as_shader(path, source)
 		_:
-			ok = ResourceLoader.load(path) != null and _errors.is_empty()
+			ok = _loads(path)
 	OS.remove_logger(self)
 	return JSON.stringify({"ok": ok, "errors": _errors})
+
+
+func _passes_analyser(path: String, source: String) -> bool:
+	_compiles_as_script(path, source + STOP)
+	var last_line: int = source.count("\n") + 1
+	var own: Array[Dictionary] = []
+	for error: Dictionary in _errors:
+		var message: String = error.message
+		if error.is_in_code and not "DIDI_STOP" in message:
+			own.append(error)
+		if error in own and error.file == path and error.line > last_line:
+			# The script breaks off, so it stops by itself and says better where.
+			_errors = []
+			return _compiles_as_script(path, source)
+	_errors = own
+	return own.all(func(error: Dictionary) -> bool: return error.file != path)
 
 
 func _compiles_as_script(path: String, source: String) -> bool:
@@ -44,6 +64,16 @@ func _compiles_as_shader(path: String, source: String) -> bool:
 	RenderingServer.get_shader_parameter_list(shader.get_rid())
 	shader.set_path_cache("")
 	return _errors.is_empty()
+
+
+func _loads(path: String) -> bool:
+	var loaded: Resource = ResourceLoader.load(path)
+	var scene: PackedScene = loaded as PackedScene
+	for at: int in scene.get_state().get_node_count() if scene else 0:
+		var type: StringName = scene.get_state().get_node_type(at)
+		if type and not ClassDB.is_parent_class(type, "Node"):
+			_log_error("", path, 0, "%s is not a class of node." % type, "", false, 0, [])
+	return loaded != null and _errors.is_empty()
 
 
 func _log_error(

@@ -5,7 +5,7 @@ var _folder: String
 var _job: Dictionary
 
 
-## Stands in for assets that have not been imported, so that code which preloads them compiles.
+## Stands in for files that cannot or should not be loaded, so that code can preload them.
 class StandIns:
 	extends ResourceFormatLoader
 
@@ -47,14 +47,14 @@ func _initialize() -> void:
 		var path: String = _job.autoloads[name]
 		ProjectSettings.set_setting("autoload/" + name, "*" + path)
 	var stand_ins: StandIns = StandIns.new()
-	stand_ins.classes = _job.unimported
+	stand_ins.classes = _job.stand_ins
 	ResourceLoader.add_resource_format_loader(stand_ins, true)
 
 	var compiler_script: GDScript = load(_folder.path_join("compiler.gd"))
 	var compiler: Object = compiler_script.new()
 	var verdicts: PackedStringArray = []
 	for file: Array in _job.files:
-		var verdict: String = compiler.call("check", file[0], file[1])
+		var verdict: String = compiler.call("check", file[0], file[1], _job.stop_before_running)
 		verdicts.append(verdict)
 		_report(verdicts)
 	ResourceLoader.remove_resource_format_loader(stand_ins)

@@ -9,7 +9,7 @@ mod process;
 pub use self::executable::unavailable;
 pub use self::{
     caches::{refresh_caches, unimported_assets},
-    check::check,
+    check::{Place, check},
     executable::{command, find, locate},
     process::{Run, Scratch, run},
 };

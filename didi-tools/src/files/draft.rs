@@ -7,6 +7,7 @@ use std::{
 };
 
 use didi_core::{Error, Plan, Remedy, Result, Status, members};
+use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -14,6 +15,7 @@ use sha2::{Digest, Sha256};
 use super::apply::not_writable;
 use crate::{
     editor::Adopt,
+    format::Variant,
     index::FileKind,
     project::{Project, SETTINGS_PATH, Settings, paths},
 };
@@ -37,6 +39,8 @@ pub struct Draft {
     /// The first is the call's own target.
     targets: Vec<String>,
     is_risky: bool,
+    /// An editor is told of it even if the file already had that value, as after an edit by hand.
+    setting: Option<String>,
     /// Whether an editor is open, and will be told.
     pub(super) editor_follows: bool,
     trash: String,
@@ -62,7 +66,18 @@ impl Draft {
         let trash =
             format!("{TRASH}/{}/", SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis());
         let (read, writes, moves, carried, targets) = Default::default();
-        Self { project, read, writes, moves, carried, targets, is_risky: false, editor_follows: false, trash }
+        Self {
+            project,
+            read,
+            writes,
+            moves,
+            carried,
+            targets,
+            is_risky: false,
+            setting: None,
+            editor_follows: false,
+            trash,
+        }
     }
 
     /// Reads a file that may be rewritten. The change fails if it is no longer so by then.
@@ -72,8 +87,21 @@ impl Draft {
         Ok(text)
     }
 
+    /// The text that a file will have. It is empty if there is none.
+    pub fn as_drafted(&self, path: &str) -> String {
+        self.writes
+            .get(path)
+            .map_or_else(|| self.project.try_read(path).unwrap_or_default(), |write| write.after.clone())
+    }
+
     pub fn settings(&mut self) -> Result<Settings> {
         Settings::parse(self.read(SETTINGS_PATH)?)
+    }
+
+    /// Changes or removes one of the settings that were read.
+    pub fn set_setting(&mut self, settings: &Settings, name: &str, value: Option<&Variant<'_>>) -> Result<()> {
+        self.setting = Some(name.into());
+        self.write(SETTINGS_PATH, settings.with(name, value)?).map(drop)
     }
 
     /// Gives a file new content, and says whether it existed.
@@ -154,7 +182,7 @@ impl Draft {
         let places: HashMap<_, _> = self.carried.iter().map(|(old, new)| (old, new)).collect();
         for (path, write) in self.writes.iter().filter(|(path, _)| !FileKind::of(path).is_sidecar()) {
             if path == SETTINGS_PATH {
-                news.settings = changed_settings(write);
+                news.settings = changed_settings(write, self.setting.as_ref());
             } else {
                 news.written.push(String::clone(places.get(path).unwrap_or(&path)));
             }
@@ -166,15 +194,18 @@ impl Draft {
     }
 }
 
-fn changed_settings(write: &Rewrite) -> Vec<(String, Option<String>)> {
+fn changed_settings(write: &Rewrite, named: Option<&String>) -> Vec<(String, Option<String>)> {
     let literals = |text: String| {
         let settings = Settings::parse(text).ok()?;
         Some(settings.entries().into_iter().map(|(name, entry)| (name, entry.value.to_string())).collect())
     };
     let before = literals(String::from_utf8_lossy(write.before.as_deref().unwrap_or_default()).into());
-    let [before, after]: [indexmap::IndexMap<_, _>; 2] =
-        [before, literals(write.after.clone())].map(Option::unwrap_or_default);
-    let removed = before.keys().filter(|name| !after.contains_key(*name)).map(|name| (name.clone(), None));
-    let changed = after.iter().filter(|(name, literal)| before.get(*name) != Some(literal));
-    removed.chain(changed.map(|(name, literal)| (name.clone(), Some(literal.clone())))).collect()
+    let [before, after]: [IndexMap<_, _>; 2] = [before, literals(write.after.clone())].map(Option::unwrap_or_default);
+    let changed = before.keys().chain(after.keys()).filter(|name| before.get(*name) != after.get(*name));
+    changed
+        .chain(named)
+        .collect::<IndexSet<_>>()
+        .into_iter()
+        .map(|name| (name.clone(), after.get(name).cloned()))
+        .collect()
 }

@@ -25,6 +25,8 @@ pub struct Facts {
     pub connections: Vec<Connection>,
     pub import: Option<Box<Import>>,
     pub has_byte_order_mark: bool,
+    /// The hash of a script's text.
+    pub fingerprint: u32,
     /// Why the rest is incomplete.
     pub fault: Option<SyntaxError>,
 }
@@ -116,7 +118,14 @@ impl Facts {
     fn of_code(path: &str, tokens: &Tokens<'_>) -> Self {
         let outline = Outline::of(tokens);
         let (references, fault) = (references::of_code(path, tokens), SyntaxError::conflict_in(tokens.source));
-        Self { names_used: names_in_code(tokens, &outline), outline, references, fault, ..Self::default() }
+        Self {
+            names_used: names_in_code(tokens, &outline),
+            fingerprint: name_hash(tokens.source),
+            outline,
+            references,
+            fault,
+            ..Self::default()
+        }
     }
 }
 

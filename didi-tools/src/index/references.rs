@@ -98,9 +98,36 @@ impl<'a> Collector<'a> {
             let ends: &[char] =
                 if is_whole { &['"', '\r', '\n', '|'] } else { &['"', '\r', '\n', '|', '\\', '\'', '[', ']'] };
             let length = rest.find(ends).unwrap_or(rest.len());
+            let length = rest[6..length]
+                .find(paths::ROOT)
+                .map_or(length, |next| rest[..6 + next].trim_end_matches([',', ';', ' ']).len());
             let kind = if is_whole && length == rest.len() { whole } else { ReferenceKind::PathLiteral };
             self.path(kind, span.start + at..span.start + at + length, paths::ROOT);
             taken = at + length;
+        }
+    }
+
+    /// Code inside a string of the file at `path`.
+    fn built_in(&mut self, path: &str, span: Range<usize>, language: Language) {
+        // Each byte of the code, and where in the file its escape starts.
+        let (mut code, mut origins) = (Vec::new(), Vec::new());
+        let mut bytes = self.text[span.clone()].bytes().zip(span.clone());
+        while let Some((byte, at)) = bytes.next() {
+            code.push(if byte != b'\\' {
+                byte
+            } else {
+                bytes.next().map_or(byte, |(escaped, _)| match escaped {
+                    b'n' => b'\n',
+                    b't' | b'r' => b' ',
+                    other => other,
+                })
+            });
+            origins.push(at);
+        }
+        origins.push(span.end);
+        for reference in of_code(path, &Tokens::new(str::from_utf8(&code).unwrap_or_default(), language)) {
+            let span = origins[reference.span.start]..origins[reference.span.end];
+            self.found.push(Reference { line: self.lines.number(span.start), span, ..reference });
         }
     }
 
@@ -141,6 +168,8 @@ pub(super) fn of_document(path: &str, kind: FileKind, document: &Document<'_>) -
                         drop(collector.path(ReferenceKind::ScriptLoad, span, folder))
                     }
                     (FileKind::Config, "libraries" | "icons", _) => drop(collector.path(whole, span, folder)),
+                    (_, "sub_resource", "script/source") => collector.built_in(path, span, Language::GdScript),
+                    (_, "sub_resource", "code") => collector.built_in(path, span, Language::Shader),
                     _ => collector.mentions(whole, span),
                 }
             }
@@ -156,7 +185,10 @@ pub(super) fn of_code(path: &str, tokens: &Tokens<'_>) -> Vec<Reference> {
         // C# gives a type between the name and the parenthesis.
         let name_at = if before(2) == ">" { 5 } else { 2 };
         let function = if before(1) == "(" && matches!(tokens.near(at, 1), ")" | ",") { before(name_at) } else { "" };
-        let is_loader = before(name_at + 1) != "." || ["ResourceLoader", "GD"].contains(&before(name_at + 2));
+        let is_loader = match function {
+            "load" | "Load" => before(name_at + 1) != "." || ["ResourceLoader", "GD"].contains(&before(name_at + 2)),
+            other => ["change_scene_to_file", "ChangeSceneToFile"].contains(&other),
+        };
         match (tokens.language, before(1), function) {
             (Language::GdScript, "extends", _) => drop(collector.path(ReferenceKind::ScriptBase, span, folder)),
             (Language::Shader, "include", _) => drop(collector.path(ReferenceKind::ShaderInclude, span, folder)),
@@ -164,11 +196,9 @@ pub(super) fn of_code(path: &str, tokens: &Tokens<'_>) -> Vec<Reference> {
             (Language::GdScript, _, "icon") if before(3) == "@" => {
                 drop(collector.path(ReferenceKind::ScriptLoad, span, folder))
             }
-            (_, _, "load" | "Load") if is_loader && token.content().contains("://") => {
-                collector.mentions(ReferenceKind::ScriptLoad, span)
-            }
+            _ if is_loader && token.content().contains("://") => collector.mentions(ReferenceKind::ScriptLoad, span),
             // With no scheme, the path starts from the project's root and not from the script.
-            (_, _, "load" | "Load") if is_loader => {
+            _ if is_loader => {
                 collector
                     .path(ReferenceKind::PathLiteral, span, paths::ROOT)
                     .into_iter()

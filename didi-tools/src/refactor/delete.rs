@@ -2,14 +2,15 @@ use didi_core::{Confirm, Context, Destroy, Error, Plan, Policy, Remedy, Result, 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DEADLINE, movable, with_companions};
+use super::{DEADLINE, mentions, movable, with_companions};
 use crate::{
     FilePath,
     analysis::uses::{Use, UseKind},
     code::{Language, Tokens},
     cut,
     files::{self, Change, Copies, Draft},
-    index::{FileKind, Index},
+    format::{Dialect, Document},
+    index::{File, FileKind, Index},
     project::{Project, paths},
 };
 
@@ -29,6 +30,8 @@ struct Deletion {
     /// With sidecars.
     deleted_file_count: usize,
     deleted_bytes: u64,
+    /// Comments, data and other text that hold its path. Check them.
+    possible_references: Vec<Use>,
     limitations: Vec<String>,
     /// Left out of a preview, since it depends on the time.
     #[serde(skip)]
@@ -48,16 +51,36 @@ struct Deleted {
 fn class_uses(project: &Project, index: &Index, goes: impl Fn(&str) -> bool + Sync) -> Vec<Use> {
     let mut uses = Vec::new();
     for (class, _) in index.classes().iter().filter(|(_, script)| goes(script)) {
-        for file in index.holding(class, |file| file.kind == FileKind::GdScript && !goes(&file.path)) {
+        let holds_code = |file: &File| matches!(file.kind, FileKind::GdScript | FileKind::Scene | FileKind::Resource);
+        for file in index.holding(class, |file| holds_code(file) && !goes(&file.path)) {
             let text = project.try_read(&file.path).unwrap_or_default();
-            let tokens = Tokens::new(&text, Language::GdScript);
-            let is_use =
-                |at: &usize| tokens.near(*at, 0) == class && !["$", "%", "/", "."].contains(&tokens.near(*at, -1));
-            let sites = (0..tokens.all.len()).filter(is_use).map(|at| (tokens.all[at].start, UseKind::CodeReference));
-            uses.extend(Use::of_sites(&file.path, &text, sites, MAX_LISTED));
+            let sites =
+                if file.kind == FileKind::GdScript { class_sites(&text, class) } else { built_in_sites(&text, class) };
+            uses.extend(Use::of_sites(
+                &file.path,
+                &text,
+                sites.into_iter().map(|at| (at, UseKind::CodeReference)),
+                MAX_LISTED,
+            ));
         }
     }
     uses
+}
+
+fn class_sites(code: &str, class: &str) -> Vec<usize> {
+    let tokens = Tokens::new(code, Language::GdScript);
+    let is_use = |at: &usize| tokens.near(*at, 0) == class && !["$", "%", "/", "."].contains(&tokens.near(*at, -1));
+    (0..tokens.all.len()).filter(is_use).map(|at| tokens.all[at].start).collect()
+}
+
+/// Where each of a scene's own scripts that uses the class starts.
+fn built_in_sites(scene: &str, class: &str) -> Vec<usize> {
+    let (document, _) = Document::parse_partly(scene, Dialect::Resource);
+    let scripts = document.sections().iter().filter_map(|section| section.entry("script/source"));
+    scripts
+        .filter(|script| script.value.as_str().is_some_and(|code| !class_sites(code, class).is_empty()))
+        .map(|script| script.value_span.start)
+        .collect()
 }
 
 impl Change for DeleteFile {
@@ -80,6 +103,8 @@ impl Change for DeleteFile {
                 .with("references", uses));
         }
         let sizes: Vec<_> = index.files().filter(|file| goes(&file.path)).map(|file| file.size()).collect();
+        let mut possible_references = mentions::remaining(draft, &index, &path, |file| !goes(file));
+        possible_references.truncate(MAX_LISTED);
         deleted.retain(|path| index.exists(path));
         let kept_at = deleted
             .iter()
@@ -94,6 +119,7 @@ impl Change for DeleteFile {
             deleted,
             deleted_file_count: sizes.len(),
             deleted_bytes: sizes.iter().sum(),
+            possible_references,
             limitations,
             kept_at,
         })

@@ -1,6 +1,7 @@
 //! Changes that reach over many files.
 
 mod delete;
+mod mentions;
 mod relocate;
 mod rename;
 mod trial;

@@ -6,7 +6,7 @@ use didi_core::{Context, Destroy, Error, Plan, Policy, Remedy, Result, Status, T
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DEADLINE, movable, with_companions};
+use super::{DEADLINE, mentions, movable, with_companions};
 use crate::{
     FilePath,
     analysis::uses::Use,
@@ -40,7 +40,7 @@ struct Move {
     updated_reference_count: usize,
     /// Binary files that still hold the old path, and find the file by its uid.
     references_by_uid_only: Vec<Use>,
-    /// Strings that code may complete to an old path. Check them.
+    /// Strings that code may complete to an old path, and comments and data that still hold one. Check them.
     possible_references: Vec<Use>,
     truncated: bool,
     limitations: Vec<String>,
@@ -193,6 +193,7 @@ impl Change for MoveFile {
                 .coded("reference_not_repairable")
                 .with("references", stranded));
         }
+        moved.possible_references.extend(mentions::remaining(draft, &index, &from, |_| true));
         moved.truncated = cut(&mut moved.updated_files, MAX_LISTED)
             | cut(&mut moved.references_by_uid_only, MAX_LISTED)
             | cut(&mut moved.possible_references, MAX_LISTED);

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Rename a signal, method or property where scenes and resources store it: in connections and
-/// animation tracks. Code is not changed; the answer lists the lines that are left for you.
+/// the paths of animation tracks. Code is not changed; the answer lists the lines that are left for you.
 #[derive(Clone, Deserialize, JsonSchema)]
 struct RenameReferences {
     /// The old name.

@@ -13,9 +13,10 @@ use super::trial::{SceneRun, Trial};
 use crate::{
     engine,
     files::{self, Change, Copies, Draft},
-    index::{Facts, FileKind},
+    index::{Facts, FileKind, Index},
     number,
     project::{Project, blocking, paths},
+    scene::built::Built,
     script::verdict::{Code, Diagnostic},
 };
 
@@ -106,7 +107,9 @@ impl VerifyChanges {
             if let Some(other) = scene.as_ref().filter(|scene| FileKind::of(scene).usual_class() != "PackedScene") {
                 return Err(Error::invalid("run_scene", format!("{other} is not a scene.")));
             }
-            let faults: Vec<_> = files.iter().map(|(path, content)| own_fault(path, content)).collect();
+            let index = trial.project.index();
+            let faults: Vec<_> =
+                files.iter().map(|(path, content)| own_fault(&trial.project, &index, path, content)).collect();
             Ok((files, faults, trial, scene))
         });
         let ((files, faults, trial, scene), started) = (prepared.await?, Instant::now());
@@ -118,8 +121,11 @@ impl VerifyChanges {
             .filter(|(path, _)| is_for_engine(path))
             .map(|(path, content)| (path.clone(), Code::new(path, content).source));
         let loaded: Vec<_> = loaded.collect();
-        let checks =
-            if loaded.is_empty() { None } else { Some(engine::check(&godot, &trial.project, loaded, patience).await?) };
+        let checks = if loaded.is_empty() {
+            None
+        } else {
+            Some(engine::check(&godot, &trial.project, loaded, engine::Place::Copy, patience).await?)
+        };
         let (unfinished, verdicts) =
             checks.map(|checks| (checks.run.why_unfinished(), checks.verdicts)).unwrap_or_default();
         let mut verdicts = verdicts.into_iter();
@@ -155,9 +161,14 @@ fn is_loaded(kind: FileKind) -> bool {
 }
 
 /// What is wrong with a file before any engine sees it.
-fn own_fault(path: &str, content: &str) -> Option<Diagnostic> {
+fn own_fault(project: &Project, index: &Index, path: &str, content: &str) -> Option<Diagnostic> {
     let fault = Facts::of(path, content).fault.map(|fault| Diagnostic::of_fault(path, &fault));
-    fault.or_else(|| Diagnostic::before_engine(path, content))
+    // The loader takes any tree, and only instantiating it would fail.
+    let in_tree =
+        || (FileKind::of(path) == FileKind::Scene).then(|| Built::new(project, index, path, false).ok()?.fault)?;
+    fault
+        .or_else(|| Diagnostic::before_engine(project, path, content))
+        .or_else(|| Some(Diagnostic::new("scene_tree", path, None, in_tree()?)))
 }
 
 impl Report {

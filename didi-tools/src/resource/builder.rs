@@ -9,10 +9,11 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
+use super::scripted;
 use crate::{
     code::{SymbolKind, is_identifier},
     format::{Document, Edit, Resources, Section, Slot, Variant},
-    index::{FileKind, Index},
+    index::{FileKind, Index, ReferenceKind},
     project::Project,
     script::reference,
     value::Mismatch,
@@ -186,11 +187,14 @@ impl<'p> Builder<'p> {
         let scripted = variables
             .clone()
             .find(|variable| variable.name == name)
-            .map(|variable| self.script_slot(variable.type_name.as_deref()));
+            .map(|variable| scripted::slot(self.index, variable, &symbols));
         if let Some(slot) = scripted.or_else(|| reference::property_slot(&class.engine, name)) {
             return Ok(Some(slot));
         }
-        if check.checked && !self.allow_unknown && !name.starts_with('_') && !name.contains('/') {
+        // The reference leaves out the names that only storage uses.
+        let is_for_storage =
+            name.starts_with('_') || name.contains('/') || (class.engine == "TileSet" && name.starts_with("pattern_"));
+        if check.checked && !self.allow_unknown && !is_for_storage {
             let names = variables
                 .map(|variable| variable.name.as_str())
                 .chain(reference::property_names(&class.engine).map(|name| name as &str));
@@ -201,23 +205,6 @@ impl<'p> Builder<'p> {
         }
         check.not_declared_but_written.extend(check.checked.then(|| name.to_owned()));
         Ok(None)
-    }
-
-    /// A type that is no known class is an enum or an inner class, which the value must speak for.
-    fn script_slot(&self, type_name: Option<&str>) -> Slot {
-        let mut slot = type_name.map(Slot::named).unwrap_or_default();
-        let parts: &mut [Slot] = match &mut slot {
-            Slot::Array(element) => std::slice::from_mut(element),
-            Slot::Dictionary(types) => &mut **types,
-            whole => std::slice::from_mut(whole),
-        };
-        let is_class =
-            |name: &str| name.is_empty() || reference::exists(name) || self.index.classes().contains_key(name);
-        parts
-            .iter_mut()
-            .filter(|part| matches!(part, Slot::Object(name) if !is_class(name)))
-            .for_each(|part| *part = Slot::Any);
-        slot
     }
 
     pub fn script(&mut self, engine: &str, json: &Value) -> Coded<Variant<'static>> {
@@ -282,7 +269,14 @@ impl<'p> Builder<'p> {
         if kind.label() == "File" && self.index.import_of(&path).is_none() && !self.allow_unknown {
             return Err(Mismatch::new(format!("names {path}, which Godot does not load as a resource")));
         }
-        self.admit(class, classes)?;
+        let references = self.index.facts_at(&path).into_iter().flat_map(|facts| &facts.references);
+        let scripts: Vec<_> = references.filter_map(|reference| self.index.target(reference)).collect();
+        self.admit(class, Some(&scripts), classes)?;
+        if self.is_needed_by(&path) {
+            return Err(Mismatch::new(format!(
+                "names {path}, which needs this file in turn. Godot could load neither"
+            )));
+        }
         let id = match self.files.iter().find(|file| file.path == path) {
             Some(known) => known.id.clone(),
             None => {
@@ -298,28 +292,41 @@ impl<'p> Builder<'p> {
         Ok(Variant::ExtResource(id.into()))
     }
 
-    /// Refuses a resource of `class` where it is certainly none of `classes`.
-    fn admit(&self, class: &str, classes: &str) -> Coded<()> {
-        let engine_class = |name: &'_ str| {
-            self.index
-                .classes()
-                .get(name)
-                .and_then(|script| self.index.ancestry(script).base)
-                .unwrap_or(name)
-                .to_owned()
-        };
+    /// Whether loading `path` would load the file that is being written.
+    fn is_needed_by(&self, path: &str) -> bool {
+        let (mut pending, mut seen) = (vec![path], HashSet::new());
+        while let Some(next) = pending.pop() {
+            let references = self.index.facts_at(next).into_iter().flat_map(|facts| &facts.references);
+            let loaded = references.filter(|reference| reference.kind == ReferenceKind::ExtResource);
+            pending.extend(
+                loaded.filter_map(|reference| self.index.target(reference)).filter(|target| seen.insert(*target)),
+            );
+        }
+        seen.contains(self.path)
+    }
+
+    /// Refuses a resource where it is certainly none of `classes`. Its script is among `scripts`, if those are known.
+    fn admit(&self, class: &str, scripts: Option<&[&str]>, classes: &str) -> Coded<()> {
         let (barred, allowed): (Vec<_>, Vec<_>) =
             classes.split(',').filter(|name| !name.is_empty()).partition(|name| name.starts_with('-'));
         // An asset that has not been imported is only known by its family.
-        let may_be = |wanted: &str| {
-            reference::is_a(class, wanted)
-                || (!reference::is_instantiable(class) || class == "Texture2D") && reference::is_a(wanted, class)
+        let is_family = !reference::is_instantiable(class) || class == "Texture2D";
+        let may_be = |wanted: &&str| match self.index.classes().get(*wanted) {
+            Some(wanted) => scripts.is_none_or(|scripts| {
+                scripts
+                    .iter()
+                    .flat_map(|script| self.index.ancestry(script).scripts)
+                    .any(|(script, _)| script == wanted)
+            }),
+            None => reference::is_a(class, wanted) || (is_family && reference::is_a(wanted, class)),
         };
-        let fits = allowed.is_empty() || allowed.iter().any(|wanted| may_be(&engine_class(wanted)));
-        if !reference::exists(class) || (fits && !barred.iter().any(|name| reference::is_a(class, &name[1..]))) {
-            return Ok(());
+        let fits = (allowed.is_empty() || allowed.iter().any(may_be))
+            && !barred.iter().any(|name| reference::is_a(class, &name[1..]));
+        if fits || !reference::exists(class) {
+            Ok(())
+        } else {
+            Err(Mismatch::new(format!("takes a {classes}, not a {class}")))
         }
-        Err(Mismatch::new(format!("takes a {classes}, not a {class}")))
     }
 }
 
@@ -334,17 +341,22 @@ impl Resources for Builder<'_> {
                 let class = self.declared.get(id).ok_or_else(|| {
                     Mismatch::new(format!("names `{id:.64}`, which no earlier sub-resource has as its id"))
                 })?;
-                self.admit(class, classes).map(|()| Variant::SubResource(id.to_owned().into()))
+                self.admit(class, None, classes).map(|()| Variant::SubResource(id.to_owned().into()))
             }
             (Value::Object(members), Some(name)) if self.depth < MAX_DEPTH => {
                 let class = self.class(name)?;
-                self.admit(&class.engine, classes)?;
                 let (tag, nested) =
                     (if text("type").is_some() { "type" } else { "resource_type" }, json["properties"].as_object());
                 let beside =
                     members.iter().filter(|(name, _)| *name != tag && (nested.is_none() || *name != "properties"));
                 let given: Vec<_> =
                     beside.chain(nested.into_iter().flatten()).map(|(name, value)| (name.as_str(), value)).collect();
+                let scripts = Vec::from_iter(class.script.as_deref());
+                self.admit(
+                    &class.engine,
+                    given.iter().all(|(name, _)| *name != "script").then_some(&scripts),
+                    classes,
+                )?;
                 self.depth += 1;
                 let embedded = self.embed(None, &class, &given);
                 self.depth -= 1;

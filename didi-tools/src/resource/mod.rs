@@ -4,6 +4,7 @@ mod builder;
 mod create;
 mod inspect;
 mod list;
+mod scripted;
 mod set_property;
 mod uids;
 

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     FilePath,
     files::{self, Change, Draft, EditorCopy},
-    format::{Dialect, Document, Section, Slot, Variant},
+    format::{BYTE_ORDER_MARK, Dialect, Document, Section, Slot, Variant},
     index::{FileKind, Index},
     project::parse,
 };
@@ -50,6 +50,8 @@ struct Spliced {
     value: Value,
     old_value: Value,
     property_check: PropertyCheck,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limitation: Option<&'static str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -172,8 +174,18 @@ impl Change for SetProperty {
         let after = tidy(&document, &parse(&path, &edit.finish(), Dialect::Resource)?);
         let (old_value, value) =
             (self.held(&document, &path, &index), self.held(&parse(&path, &after, Dialect::Resource)?, &path, &index));
+        let limitation = after
+            .starts_with(BYTE_ORDER_MARK)
+            .then_some("Godot will not load the file until its byte order mark is removed.");
         draft.write(&path, after)?;
-        Ok(Spliced { resource_path: path, property_name: self.property_name.clone(), value, old_value, property_check })
+        Ok(Spliced {
+            resource_path: path,
+            property_name: self.property_name.clone(),
+            value,
+            old_value,
+            property_check,
+            limitation,
+        })
     }
 }
 

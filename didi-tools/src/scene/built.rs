@@ -67,15 +67,29 @@ pub struct Built<'p> {
     by_name: HashMap<(usize, String), usize>,
     pub inherits: Option<String>,
     pub unresolved: BTreeSet<String>,
+    /// The first fault for which the engine would refuse the scene or misplace a node.
+    pub fault: Option<String>,
 }
 
 impl<'p> Built<'p> {
     pub fn new(project: &'p Project, index: &'p Index, path: &str, with_properties: bool) -> Result<Self> {
         let (files, open, nodes, by_name, unresolved) = Default::default();
-        let mut built =
-            Self { project, index, with_properties, files, open, nodes, by_name, inherits: None, unresolved };
+        let mut built = Self {
+            project,
+            index,
+            with_properties,
+            files,
+            open,
+            nodes,
+            by_name,
+            inherits: None,
+            unresolved,
+            fault: None,
+        };
         let declared = built.declared(path)?;
         built.inherits = declared.first().and_then(|root| root.instance.clone());
+        built.fault =
+            declared[0].parent.as_ref().map(|_| format!("{path}: its first node has a parent, and so is no root."));
         built.build(path, &declared, Origin::Own)?;
         Ok(built)
     }
@@ -101,10 +115,11 @@ impl<'p> Built<'p> {
         let root = self.create(&declared[0], origin, if origin == Origin::Own { Origin::Base } else { origin })?;
         for section in &declared[1..] {
             let Some(parent) = section.parent.as_deref().and_then(|parent| self.descend(root, parent)) else {
-                self.note(format!(
-                    "{path}: the parent of `{}` is in a scene that was not read, or is missing.",
-                    section.name
-                ));
+                let is_certain = origin == Origin::Own && (section.parent.is_none() || self.unresolved.is_empty());
+                let why = if is_certain { "is missing" } else { "is missing, or in a scene that was not read" };
+                let remark = format!("{path}: the parent of `{}` {why}.", section.name);
+                self.fault = self.fault.take().or(is_certain.then(|| remark.clone()));
+                self.note(remark);
                 continue;
             };
             let key = (parent, section.name.clone());
@@ -148,6 +163,7 @@ impl<'p> Built<'p> {
 
     fn instanced(&mut self, path: &str) -> Option<Rc<[Rc<Declared>]>> {
         let declared = if self.open.iter().any(|open| open == path) || self.open.len() == MAX_NESTING {
+            self.fault.get_or_insert_with(|| format!("{path} contains itself."));
             Err(format!("{path} contains itself, or lies more than {MAX_NESTING} scenes deep."))
         } else if FileKind::of(path) == FileKind::Model {
             Err(format!("{path} is imported, so only an engine knows its nodes."))

@@ -1,7 +1,7 @@
 //! The scene that is open in the editor, and scenes read from their files.
 
 #[cfg(feature = "server")]
-mod built;
+pub(crate) mod built;
 mod files;
 #[cfg(feature = "server")]
 mod from_file;

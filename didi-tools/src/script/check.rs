@@ -11,7 +11,7 @@ use crate::{
     FilePath,
     code::{Language, Outline, Tokens},
     format::Cause,
-    index::{Facts, FileKind},
+    index::FileKind,
     number,
     project::{Project, blocking, refusal},
 };
@@ -111,27 +111,15 @@ enum Subject {
 
 impl Subject {
     fn new(project: &Project, path: String, source: Option<String>) -> Result<Self> {
-        let source = match source.map_or_else(|| project.try_read(&path), Ok) {
-            Ok(source) if source.contains('\0') => {
-                return Err(Error::invalid(
-                    "source_text",
-                    format!("{path} holds a NUL character, at which the engine would cut it."),
-                ));
-            }
-            Ok(source) => source,
-            Err(fault) if fault.cause == Cause::Encoding => {
-                return Ok(Self::Broken(Diagnostic::of_fault(&path, &fault)));
-            }
-            Err(fault) => return Err(refusal(&path, &fault)),
-        };
-        // The engine reports a missing include as a stray `#`.
-        let includes =
-            if FileKind::of(&path) == FileKind::Shader { Facts::of(&path, &source).references } else { Vec::new() };
-        let missing = includes.iter().find_map(|include| {
-            let absent = include.path.as_ref().filter(|included| !project.on_disk(included).exists())?;
-            Some(Diagnostic::new("missing_include", &path, Some(include.line), format!("There is no {absent}.")))
-        });
-        Ok(missing.map_or_else(|| Self::Code(Code::new(&path, &source)), Self::Broken))
+        match source.map_or_else(|| project.try_read(&path), Ok) {
+            Ok(source) if source.contains('\0') => Err(Error::invalid(
+                "source_text",
+                format!("{path} holds a NUL character, at which the engine would cut it."),
+            )),
+            Ok(source) => Ok(Self::Code(Code::new(&path, &source))),
+            Err(fault) if fault.cause == Cause::Encoding => Ok(Self::Broken(Diagnostic::of_fault(&path, &fault))),
+            Err(fault) => Err(refusal(&path, &fault)),
+        }
     }
 
     async fn check(self, cx: &Context, patience: Duration) -> Result<Checked> {

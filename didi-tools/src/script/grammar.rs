@@ -18,7 +18,7 @@ pub fn faults(source: &str) -> Vec<Fault> {
 fn first_parse_error(tokens: &Tokens<'_>) -> Option<Fault> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_gdscript::LANGUAGE.into()).ok()?;
-    let tree = parser.parse(without_comments(tokens), None)?;
+    let tree = parser.parse(simplified(tokens), None)?;
     let mut node = Some(tree.root_node()).filter(|root| root.has_error())?;
     while let Some(inner) = node.children(&mut node.walk()).find(|child| child.has_error()) {
         node = inner;
@@ -32,14 +32,17 @@ fn first_parse_error(tokens: &Tokens<'_>) -> Option<Fault> {
     Some(Fault { offset, rule: "syntax", message })
 }
 
-/// The grammar lets a comment further left end a block, and Godot does not.
-fn without_comments(tokens: &Tokens<'_>) -> Vec<u8> {
+/// Hides what Godot takes and the grammar does not: comments left of their block, and the `%` of `$%Name`.
+fn simplified(tokens: &Tokens<'_>) -> Vec<u8> {
     let (mut bytes, mut gap_start) = (tokens.source.as_bytes().to_vec(), 0);
     for (start, end) in tokens.all.iter().map(|token| (token.start, token.end())).chain([(bytes.len(), 0)]) {
         for line in bytes[gap_start..start].split_mut(|byte| *byte == b'\n') {
             line.iter_mut().skip_while(|byte| **byte != b'#').for_each(|byte| *byte = b' ');
         }
         gap_start = end;
+    }
+    for [dollar, _] in tokens.all.array_windows().filter(|[first, second]| (first.text, second.text) == ("$", "%")) {
+        bytes[dollar.start + 1] = b'_';
     }
     bytes
 }

@@ -16,6 +16,8 @@ pub(crate) mod reference;
 #[cfg(feature = "server")]
 mod reflect;
 #[cfg(feature = "server")]
+mod shader;
+#[cfg(feature = "server")]
 mod symbols;
 #[cfg(feature = "server")]
 pub(crate) mod verdict;

@@ -9,11 +9,12 @@ use super::{
 };
 use crate::{
     FilePath,
-    code::{Language, Outline, Script, Statements, Symbol, SymbolKind, Tokens},
+    code::{Language, Outline, Script, Statements, Symbol, SymbolKind, Token, Tokens, is_only_annotations},
     files::{self, Change, Draft, EditorCopy},
     format::{Cause, SyntaxError},
     index::FileKind,
     project::refusal,
+    search::preview,
 };
 
 /// Replace one function or other member of a GDScript, then compile the file. Every other byte
@@ -59,10 +60,21 @@ struct Patched {
 impl PatchMethod {
     fn check_definition(&self) -> Result<()> {
         refuse_control_characters(&self.new_definition, "new_definition")?;
-        let symbols = Outline::of(&Tokens::new(&self.new_definition, Language::GdScript)).symbols;
+        let tokens = Tokens::new(&self.new_definition, Language::GdScript);
+        let symbols = Outline::of(&tokens).symbols;
         let own: Vec<_> = symbols.iter().filter(|symbol| symbol.scope.is_empty()).collect();
-        if matches!(own[..], [only] if self.names(only)) {
-            return Ok(());
+        if let [only] = own[..]
+            && self.names(only)
+        {
+            let mut statements = Statements::of(&tokens).all.into_iter().map(|statement| statement.tokens);
+            let stray = statements.find(|tokens| !only.span.contains(&tokens[0].start) && !is_only_annotations(tokens));
+            let refuse = |stray: &[Token]| {
+                Error::invalid(
+                    "new_definition",
+                    format!("`{:.60}` is no part of the declaration.", preview(&self.new_definition, stray[0].start)),
+                )
+            };
+            return stray.map(refuse).map_or(Ok(()), Err);
         }
         let declared: Vec<_> = own.iter().take(8).map(|symbol| format!("{} `{}`", symbol.kind, symbol.name)).collect();
         let declared = if declared.is_empty() { "nothing".into() } else { declared.join(" and ") };

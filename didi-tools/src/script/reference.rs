@@ -91,7 +91,12 @@ pub fn property_slot(class: &str, name: &str) -> Option<Slot> {
     let choices = returned
         .filter(|(sort, _)| ["enum", "bitfield"].contains(sort))
         .and_then(|(sort, name)| choices(name, sort == "bitfield"));
-    Some(choices.map_or_else(|| Slot::named(&property.script_type()), Slot::Enum))
+    // Some lists of resources are declared by their elements' class.
+    let is_list = getter.is_some_and(|getter| getter.script_type() == "Array");
+    Some(match Slot::named(&property.script_type()) {
+        element @ Slot::Object(_) if is_list => Slot::Array(element.into()),
+        declared => choices.map_or(declared, Slot::Enum),
+    })
 }
 
 /// An enum's constants, each also without the start that they share, as the inspector shows them.

@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::grammar;
+use super::{grammar, shader};
 use crate::{
-    code::{Language, Token, Tokens, find_word},
-    editor::{self, Compile, Compiled},
+    code::{Language, Tokens, find_word},
+    editor::{self, Compile, Compiled, Scripts},
     engine,
-    format::{BYTE_ORDER_MARK, Cause, Lines, SyntaxError, splice},
+    format::{BYTE_ORDER_MARK, Cause, Lines, SyntaxError},
     index::{Facts, FileKind, ReferenceKind},
     project::{Project, blocking, paths},
     settings::autoloads,
@@ -20,7 +20,6 @@ use crate::{
 
 /// How long a spawned engine has for one script.
 pub const PATIENCE: Duration = Duration::from_secs(20);
-const SHADER_TYPES: [&str; 6] = ["spatial", "canvas_item", "particles", "sky", "fog", "texture_blit"];
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -73,16 +72,9 @@ impl Diagnostic {
     }
 
     /// The faults that the engine would misplace, misname or pass over.
-    pub fn before_engine(path: &str, source: &str) -> Option<Self> {
+    pub fn before_engine(project: &Project, path: &str, source: &str) -> Option<Self> {
         let conflict = SyntaxError::conflict_in(source).map(|fault| Self::of_fault(path, &fault));
-        conflict.or_else(|| {
-            let tokens = (FileKind::of(path) == FileKind::Shader).then(|| Tokens::new(source, Language::Shader))?;
-            let at = tokens.all.iter().position(|token| token.text == "shader_type");
-            let is_known = at.is_some_and(|at| SHADER_TYPES.contains(&tokens.near(at, 1)));
-            let line = at.map_or(1, |at| Lines::new(source).number(tokens.all[at].start));
-            let message = format!("A shader starts with `shader_type` and one of {}.", SHADER_TYPES.join(", "));
-            (!is_known).then(|| Self::new("syntax", path, Some(line), message))
-        })
+        conflict.or_else(|| (FileKind::of(path) == FileKind::Shader).then(|| shader::fault(project, path, source))?)
     }
 }
 
@@ -165,7 +157,10 @@ impl Code {
     }
 
     pub async fn judge(&self, cx: &Context, patience: Duration) -> Result<Verdict> {
-        if let Some(diagnostic) = Diagnostic::before_engine(&self.path, &self.source) {
+        let code = self.clone();
+        if let Some(diagnostic) =
+            blocking(cx, move |project| Ok(Diagnostic::before_engine(project, &code.path, &code.source))).await?
+        {
             return Ok(Verdict::of(vec![diagnostic]));
         }
         let session = cx.session().await;
@@ -187,8 +182,14 @@ impl Code {
             Err(reason) => return Ok(self.by_grammar(verdict, reason.to_string()).await),
         };
         cx.allow(patience + PATIENCE);
-        let mut checks =
-            engine::check(&godot, Project::of(cx)?, vec![(self.path.clone(), self.source.clone())], patience).await?;
+        let mut checks = engine::check(
+            &godot,
+            Project::of(cx)?,
+            vec![(self.path.clone(), self.source.clone())],
+            engine::Place::Project,
+            patience,
+        )
+        .await?;
         verdict.engine_executable = Some(godot);
         verdict.engine_exit_code = checks.run.exit_code;
         verdict.engine_duration_seconds = Some(checks.run.duration.as_secs_f64());
@@ -224,16 +225,21 @@ impl Code {
             // The editor keeps included files as it first read them.
             let includes =
                 Facts::of(&path, &source).references.iter().any(|found| found.kind == ReferenceKind::ShaderInclude);
-            return (!includes).then_some(Compile { path, source, classes: None });
+            return (!includes).then_some(Compile { path, source, stop_before_running: false, scripts: None });
         }
-        // The editor would run a tool script's static initialisers.
+        // Stopping early logs an error, so it is kept for the scripts that the editor would run.
         let tokens = Tokens::new(&source, Language::GdScript);
-        let marks = tokens.all.array_windows().filter(|[at, name]| at.text == "@" && name.text == "tool");
-        let erase = |[at, name]: &[Token; 2]| {
-            (at.start..source.len() - source[name.end()..].trim_start_matches(' ').len(), String::new())
-        };
-        let source = splice(&source, marks.take(1).map(erase).collect());
-        Some(Compile { path, source, classes: Some(project.index().classes().clone()) })
+        let has_pair =
+            |pair: [&str; 2]| tokens.all.array_windows().any(|[first, second]| [first.text, second.text] == pair);
+        let stop_before_running =
+            has_pair(["@", "tool"]) && (has_pair(["static", "var"]) || has_pair(["func", "_static_init"]));
+        let index = project.index();
+        let fingerprints = index
+            .read(|file| file.kind == FileKind::GdScript)
+            .into_iter()
+            .map(|(file, facts)| (file.path.clone(), facts.fingerprint));
+        let scripts = Some(Scripts { classes: index.classes().clone(), fingerprints: fingerprints.collect() });
+        Some(Compile { path, source, stop_before_running, scripts })
     }
 
     async fn by_grammar(&self, verdict: Verdict, reason: String) -> Verdict {

@@ -152,7 +152,7 @@ impl Change for SetAutoload {
             );
         }
         let stored = [if self.singleton { "*" } else { "" }, &path].concat();
-        draft.write(SETTINGS_PATH, settings.with(&setting, Some(&stored.into()))?)?;
+        draft.set_setting(&settings, &setting, Some(&stored.into()))?;
         Ok(Autoload { name: name.clone(), path, uid: None, singleton: self.singleton })
     }
 }
@@ -168,7 +168,7 @@ impl Change for RemoveAutoload {
                 Error::new(Status::NOT_FOUND, format!("There is no autoload `{}`.", self.name), Remedy::field("name"));
             return Err(error.suggesting(&self.name, present.iter().map(|autoload| &autoload.name)));
         };
-        draft.write(SETTINGS_PATH, settings.with(&[PREFIX, &self.name].concat(), None)?)?;
+        draft.set_setting(&settings, &[PREFIX, &self.name].concat(), None)?;
         Ok(present.swap_remove(at))
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     WITH_OR_WITHOUT_EDITOR,
     files::{self, Change, Draft},
     format::Variant,
-    project::{Project, SETTINGS_PATH, Settings, blocking},
+    project::{Project, Settings, blocking},
     value::float_to_json,
     yes,
 };
@@ -174,7 +174,7 @@ impl Change for SetAction {
                 Error::new(Status::CONFLICT, message, Remedy::retry_with("replace", true)).coded("already_exists")
             );
         }
-        draft.write(SETTINGS_PATH, settings.with(&setting, Some(&value))?)?;
+        draft.set_setting(&settings, &setting, Some(&value))?;
         Ok(Action::new(name, &value, Some(true)))
     }
 }
@@ -193,7 +193,7 @@ impl Change for RemoveAction {
             let message = format!("`{}` is built in, so it cannot be removed.", self.action);
             return Err(Error::new(Status::CONFLICT, message, remedy).with("engine_default", true));
         };
-        draft.write(SETTINGS_PATH, settings.with(&setting, None)?)?;
+        draft.set_setting(&settings, &setting, None)?;
         Ok(Action::new(&self.action, &value, None))
     }
 }

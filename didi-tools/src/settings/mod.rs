@@ -23,6 +23,8 @@ use crate::{
 
 /// What a new project has, as `tests/fixtures/list_settings.gd` prints it.
 const ENGINE_DEFAULTS: &str = include_str!("defaults.cfg");
+/// Its section of the strings that some settings choose from.
+const CHOICES: &str = "_choices/";
 
 /// The settings whose names start with `prefix`: the editor's, or else the file's over the engine's defaults.
 async fn read(cx: &Context, prefix: &str) -> Result<Vec<Setting>> {
@@ -33,7 +35,9 @@ async fn read(cx: &Context, prefix: &str) -> Result<Vec<Setting>> {
     blocking(cx, move |project| {
         let mut settings = IndexMap::<String, Setting>::new();
         for (file, are_defaults) in [(Settings::parse(ENGINE_DEFAULTS.into())?, true), (project.settings()?, false)] {
-            for (name, entry) in file.entries().into_iter().filter(|(name, _)| name.starts_with(&prefix)) {
+            for (name, entry) in
+                file.entries().into_iter().filter(|(name, _)| name.starts_with(&prefix) && !name.starts_with(CHOICES))
+            {
                 let literal = entry.value.to_string();
                 let default_literal = if are_defaults { literal.clone() } else { "null".into() };
                 settings
@@ -45,6 +49,13 @@ async fn read(cx: &Context, prefix: &str) -> Result<Vec<Setting>> {
         Ok(settings.into_values().collect())
     })
     .await
+}
+
+fn choices(setting: &str) -> Vec<String> {
+    let listed = Settings::parse(ENGINE_DEFAULTS.into())
+        .ok()
+        .and_then(|defaults| Some(defaults.get(&[CHOICES, setting].concat())?.as_str()?.to_owned()));
+    listed.iter().flat_map(|listed| listed.split(',')).map(Into::into).collect()
 }
 
 fn value_of(literal: &str) -> Variant<'_> {

@@ -6,15 +6,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::{note_editor, read, value_of};
+use super::{choices, note_editor, read, value_of};
 use crate::{
     WITH_OR_WITHOUT_EDITOR,
     editor::{self, Setting},
     files::{self, Change, Draft},
     format::{Json, NoResources, Slot, Variant},
+    index::{FileKind, is_uid},
     project::{Project, SETTINGS_PATH, blocking, paths, split_name},
 };
 
+const MAIN_SCENE: &str = "application/run/main_scene";
 const TRANSLATIONS: &str = "internationalization/locale/translations";
 /// It names a file that is yet to be written.
 const MOVIE_FILE: &str = "editor/movie_writer/movie_file";
@@ -98,7 +100,7 @@ struct SetSetting {
     /// Remove it from the file instead, so that it has its default.
     #[serde(default)]
     remove: bool,
-    /// Allow a name that the engine does not know.
+    /// Allow a name, or a choice, that the engine does not know.
     #[serde(default)]
     create: bool,
 }
@@ -200,16 +202,33 @@ impl Resolved {
         })
     }
 
+    /// Another release of Godot may have more choices, so `create` allows any.
+    fn check_choice(&self, value: &Variant<'_>) -> Result<()> {
+        let (name, choices) = (&self.request.setting, choices(&self.request.setting));
+        let Some(given) = value.as_str().filter(|given| {
+            !self.request.create && !choices.is_empty() && !choices.iter().any(|choice| choice == given)
+        }) else {
+            return Ok(());
+        };
+        Err(Error::invalid("value", format!("`{name}` takes one of {choices:?}, not `{given:.64}`."))
+            .suggesting(given, choices))
+    }
+
     fn check_paths(&self, project: &Project, value: &Variant<'_>) -> Result<()> {
         let strings = value.as_str().map_or_else(|| value.strings(), |only| vec![only]);
         let name = self.request.setting.as_str();
-        for (index, path) in
-            strings.iter().enumerate().filter(|(_, path)| path.starts_with(paths::ROOT) && name != MOVIE_FILE)
+        for (index, path) in strings
+            .iter()
+            .enumerate()
+            .filter(|(_, path)| (path.starts_with(paths::ROOT) || is_uid(path)) && name != MOVIE_FILE)
         {
-            project
+            let found = project
                 .existing(path, "value")
                 .map_err(|error| error.with("resource_exists", false).with("index", index))?;
-            if name == TRANSLATIONS && !["translation", "po", "mo", "res"].contains(&&*paths::extension(path)) {
+            if name == MAIN_SCENE && FileKind::of(&found).usual_class() != "PackedScene" {
+                return Err(Error::invalid("value", format!("{found} is not a scene.")));
+            }
+            if name == TRANSLATIONS && !["translation", "po", "mo", "res"].contains(&&*paths::extension(&found)) {
                 return Err(not_a_translation(project, &strings, path));
             }
         }
@@ -250,8 +269,10 @@ impl Change for Resolved {
             .as_ref()
             .map(|json| self.typed(json, previous.as_ref().map(|entry| &entry.value)))
             .transpose()?;
-        value.iter().try_for_each(|value| self.check_paths(&draft.project, value))?;
-        draft.write(SETTINGS_PATH, settings.with(name, value.as_ref())?)?;
+        value
+            .iter()
+            .try_for_each(|value| self.check_choice(value).and_then(|()| self.check_paths(&draft.project, value)))?;
+        draft.set_setting(&settings, name, value.as_ref())?;
         Ok(Spliced {
             setting: name.clone(),
             written_to: SETTINGS_PATH,

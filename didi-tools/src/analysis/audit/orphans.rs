@@ -19,7 +19,7 @@ pub struct Orphan {
 
 impl fmt::Display for Orphan {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}: nothing refers to this {} ({} bytes)", self.path, self.r#type, self.file_size)
+        write!(out, "{}: nothing in the game refers to this {} ({} bytes)", self.path, self.r#type, self.file_size)
     }
 }
 
