@@ -57,7 +57,7 @@ script = ExtResource("1")
 [connection signal="ready" from="." to="Gone" method="f"]
 "#;
     project.write("main.tscn", scene);
-    project.write("cut.tscn", &scene[..scene.find("name=").unwrap()].replace("ext_resource", "other"));
+    project.write("cut.tscn", scene[..scene.find("name=").unwrap()].replace("ext_resource", "other"));
     project.write("old.tres", "[gd_resource type=\"Theme\" format=2]\n[resource]\n");
     project.write("merged.tres", "[gd_resource type=\"Theme\" format=3]\n[resource]\n<<<<<<< HEAD\n");
 

@@ -41,7 +41,9 @@ fn the_guide_names_only_tools_that_exist() {
         .split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let named: Vec<_> = words
         .filter(|word| {
-            ["scene_", "editor_", "runtime_", "script_"].iter().any(|domain| word.len() > 8 && word.starts_with(domain))
+            ["scene_", "editor_", "runtime_", "script_", "project_", "resource_", "docs_"]
+                .iter()
+                .any(|domain| word.len() > 8 && !word.ends_with('_') && word.starts_with(domain))
         })
         .collect();
     assert!(named.len() > 5 && named.iter().all(|name| tools.contains(&format!("\"name\":\"{name}\""))), "{named:?}");

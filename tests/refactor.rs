@@ -165,9 +165,11 @@ fn changes_are_tried_in_a_copy_and_applied_whole() {
     let good = didi.ok("project_verify_changes", with_run("assert(Helper.width() == 3)"));
     assert_eq!((&good["all_ok"], &good["scene_run"]["ran"]), (&json!(true), &json!(true)), "{good:#}");
     let fails_late =
-        didi.refused("project_apply_changes", with_run("get_node(\"Gone\").free()"), "verification_failed");
+        didi.refused("project_apply_changes", with_run("get_node(\"Gone\").free()"), "verification_failed")["beside"]
+            .take();
     assert!(fails_late["scene_run"]["errors"].to_string().contains("main.gd:4"), "{fails_late:#}");
-    let fails_early = didi.refused("project_apply_changes", with_run("Helper.height()"), "verification_failed");
+    let fails_early =
+        didi.refused("project_apply_changes", with_run("Helper.height()"), "verification_failed")["beside"].take();
     assert_eq!(
         (brief(&fails_early["scripts"], &["ok"]), &fails_early["scene_run"]["ran"]),
         (vec!["true".into(), "false".into()], &json!(false))
@@ -217,6 +219,25 @@ fn a_scene_of_a_fresh_checkout_is_imported_in_the_copy_and_may_time_out() {
     assert!(
         didi.ok("project_verify_changes", endless)["scripts"][0]["detail"].as_str().unwrap().contains("no verdict")
     );
+}
+
+#[test]
+fn files_past_a_limit_are_refused_and_fail_no_other_call() {
+    let project = Project::empty();
+    for (name, megabytes) in [("large.gd", 17), ("large.tscn", 257)] {
+        fs::File::create(project.root.join(name)).unwrap().set_len(megabytes << 20).unwrap();
+    }
+    project.write("deep.tres", format!("[gd_resource format=3]\n[resource]\na = {}", "[".repeat(100_000)));
+    project.write(&format!("{}a.gd", "d/".repeat(1000)), "");
+    let mut didi = project.serve(&[]);
+    for path in ["large.gd", "large.tscn", "deep.tres"] {
+        assert_eq!(
+            didi.refused("resource_inspect", json!({ "resource_path": path }), "unprocessable")["reason"],
+            "too_large"
+        );
+    }
+    let audit = didi.ok("project_audit_assets", json!({}));
+    assert!(audit["finding_count"] == 3 && audit["limitations"][0].as_str().unwrap().ends_with("cannot be listed."));
 }
 
 #[test]

@@ -68,13 +68,13 @@ fn check_verdicts(write: &dyn Fn(&str, &str), didi: &mut Mcp, backend: &str) {
         assert_eq!(errors(&lines).first().map(|(_, line)| *line), expected, "{lines:#}");
     }
     // What a script depends on is read as it is now.
-    let child = json!({ "source_text": "extends CheckedHero\nfunc f():\n\tadded = Near.TWO" });
+    let child = json!({ "source_text": "extends CheckedHero\nfunc f():\n\tadded = Near.two()" });
     assert_ne!(errors(&check("script_check_syntax", child.clone())), []);
-    write("checked/near.gd", "const ONE = 1\nconst TWO = 2\n");
+    write("checked/near.gd", "const ONE = 1\nstatic func two(): pass\n");
     write("checked/hero.gd", "class_name CheckedHero\nextends Node\nconst Near = preload(\"near.gd\")\nvar added\n");
-    assert_eq!(errors(&check("script_check_syntax", child)), []);
-    assert_ne!(errors(&check("script_check_syntax", json!({ "file_path": "res://checked/user.gd" }))), []);
-    write("checked/user.gd", "");
+    assert_eq!(errors(&check("script_check_syntax", child.clone())), []);
+    write("checked/near.gd", "const ONE = 1\n");
+    assert_ne!(errors(&check("script_check_syntax", child)), []);
 
     write("checked/a.gdshader", "shader_type canvas_item;\nvoid fragment() {\n\tCOLOR = vec4(1.0);\n}\n");
     assert_eq!(errors(&check("shader_check_compile", json!({ "shader_path": "res://checked/a.gdshader" }))), []);

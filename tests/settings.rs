@@ -141,6 +141,7 @@ fn an_editor_keeps_every_change_when_it_saves() {
     assert!(project.read("project.godot").starts_with("; mine\r\n"));
     didi.refused("project_set_setting", set("game/unheard_of", json!(1)), "not_found");
 
+    assert_eq!(didi.run("export_presets()"), r#"["First", "Second"]"#);
     didi.run("save_settings()");
     assert!(!project.read("project.godot").contains("; mine"));
     check_in_a_game(&project);

@@ -33,9 +33,10 @@ fn setup_changes_only_what_is_missing() {
 
 #[test]
 fn another_programs_or_a_newer_addon_is_replaced_only_on_request_and_kept() {
-    for (plugin, named) in
-        [("version=\"2.1\"", "C++ Didi"), ("version=\"99.0.0\"\nimplementation=\"rust\"", "newer Didi 99.0.0")]
-    {
+    for (plugin, named) in [
+        ("[plugin]\nversion=\"2.1\"", "C++ Didi"),
+        ("[plugin]\nversion=\"99.0.0\"\nimplementation=\"rust\"", "newer Didi 99.0.0"),
+    ] {
         let project = Project::empty();
         project.write("addons/didi/plugin.cfg", plugin);
         let (states, failure) = setup(&project, &[]);
@@ -52,7 +53,7 @@ fn another_programs_or_a_newer_addon_is_replaced_only_on_request_and_kept() {
 #[test]
 fn a_project_that_godot_would_not_open_is_left_alone() {
     for (settings, cause) in
-        [("config_version=4\n", "Godot 3"), ("a=1\n<<<<<<< HEAD\n", "line 2"), ("a=\"cut", "does not end")]
+        [("config_version=4\n", "Godot 3"), ("a=1\n<<<<<<< HEAD\n", "line 2"), ("a=\"cut", "never closed")]
     {
         let project = Project::empty();
         project.write("project.godot", settings);

@@ -146,6 +146,8 @@ struct Parts {
     retryable: bool,
     remedy: Option<Remedy>,
     details: Object,
+    #[serde(default)]
+    report: Object,
 }
 
 impl Error {
@@ -167,7 +169,15 @@ impl Error {
     fn build(status: Status, message: String, remedy: Option<Remedy>) -> Self {
         let retryable = matches!(status.0, 428 | 429 | 503 | 504) || matches!(remedy, Some(Remedy::RetryAfterMs(_)));
         let code = status.default_code().to_owned();
-        Self(Box::new(Parts { status, code, message, retryable, remedy, details: Object::new() }))
+        Self(Box::new(Parts {
+            status,
+            code,
+            message,
+            retryable,
+            remedy,
+            details: Object::new(),
+            report: Object::new(),
+        }))
     }
 
     /// Replaces the status's general code with a specific one.
@@ -188,6 +198,13 @@ impl Error {
     #[must_use]
     pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
         self.0.details.insert(key.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        self
+    }
+
+    /// Puts the members of `report` beside the error, for a call whose findings are why it failed.
+    #[must_use]
+    pub fn reporting(mut self, report: impl Serialize) -> Self {
+        self.0.report.extend(crate::members(report));
         self
     }
 
@@ -242,6 +259,11 @@ impl Error {
     /// Whether the identical call may work later.
     pub fn is_retryable(&self) -> bool {
         self.0.retryable
+    }
+
+    /// What [`reporting`](Self::reporting) was given.
+    pub fn report(&self) -> &Object {
+        &self.0.report
     }
 
     /// The facts added by [`with`](Self::with).

@@ -84,7 +84,9 @@ impl Mcp {
             assert!(result.get("structuredContent").is_none());
             let remedies = ["field", "retry_with", "next_call", "retry_after_ms", "restart_with", "no_remedy"];
             assert!(remedies.iter().any(|key| payload["error"]["data"].get(key).is_some()), "no remedy: {payload:#}");
-            return Err(payload["error"].take());
+            let mut error = payload["error"].take();
+            error["data"]["beside"] = payload;
+            return Err(error);
         }
         assert_eq!(result["structuredContent"], payload);
         Ok(payload)
@@ -105,7 +107,7 @@ impl Mcp {
         }
     }
 
-    /// A call that must fail with this code. Returns the error's data, with its message and status.
+    /// A call that must fail with this code. Returns the error's data, with its message, its status and what stands `beside` it.
     #[track_caller]
     pub fn refused(&mut self, tool: &str, arguments: Value, code: &str) -> Value {
         match self.call(tool, arguments.clone()) {

@@ -113,12 +113,14 @@ impl Serialize for Failure {
         #[derive(Serialize)]
         struct Envelope<'a> {
             error: Body<'a>,
+            #[serde(flatten)]
+            report: &'a Object,
             execution_mode: Option<Mode>,
             #[serialize_always]
             session: Option<&'a Object>,
         }
         let error = Body { code: self.error.status(), message: self.error.to_string(), data: error_data(&self.error) };
-        Envelope { error, execution_mode: self.mode, session: self.session.as_deref() }.serialize(serializer)
+        Envelope { error, report: self.error.report(), execution_mode: self.mode, session: self.session.as_deref() }.serialize(serializer)
     }
 }
 

@@ -84,12 +84,8 @@ impl<'a> Tokens<'a> {
                 [b'"' | b'\'', ..] => {
                     let quote = &rest[..quote_length(rest)];
                     let is_verbatim = !is_gdscript && (source[..start].ends_with('@') || quote.len() > 1);
-                    let within = if (is_gdscript || is_verbatim) && !left_open.contains(&quote) {
-                        rest
-                    } else {
-                        &rest[..line_length()]
-                    };
-                    match string_length(within, quote, is_verbatim) {
+                    let spans_lines = (is_gdscript || is_verbatim) && !left_open.contains(&quote);
+                    match string_length(rest, quote, is_verbatim, spans_lines) {
                         Some(length) => (Some(Kind::Text), length),
                         None => {
                             left_open.extend((!left_open.contains(&quote)).then_some(quote));
@@ -131,10 +127,11 @@ fn quote_length(string: &[u8]) -> usize {
     if string.starts_with(b"\"\"\"") || string.starts_with(b"'''") { 3 } else { 1 }
 }
 
-fn string_length(text: &[u8], quote: &[u8], is_verbatim: bool) -> Option<usize> {
+fn string_length(text: &[u8], quote: &[u8], is_verbatim: bool, spans_lines: bool) -> Option<usize> {
     let mut at = quote.len();
     loop {
-        at += memchr::memchr2(quote[0], b'\\', text.get(at..)?)?;
+        at += memchr::memchr3(quote[0], b'\\', b'\n', text.get(at..)?)?;
+        (spans_lines || text[at] != b'\n').then_some(())?;
         if text[at..].starts_with(quote) {
             return Some(at + quote.len());
         }

@@ -7,6 +7,23 @@ use super::{Cause, SyntaxError, newline_of};
 /// Boxed, so that the results that the parser passes up stay small.
 pub(super) type Parsed<T> = Result<T, Box<SyntaxError>>;
 
+/// A table of the bytes for which a test holds. Looking one up takes no branch.
+macro_rules! byte_set {
+    (|$byte:ident| $test:expr) => {{
+        let (mut set, mut $byte) = ([false; 256], 0_u8);
+        loop {
+            set[$byte as usize] = $test;
+            let Some(next) = $byte.checked_add(1) else { break set };
+            $byte = next;
+        }
+    }};
+}
+
+const SHORT_STRING: usize = 24;
+static ENDS_PLAIN_TEXT: [bool; 256] = byte_set!(|byte| matches!(byte, b'"' | b'\\' | b'\r'));
+static IN_NAME: [bool; 256] = byte_set!(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+pub(super) static IN_KEY: [bool; 256] = byte_set!(|byte| byte > b' ' && !matches!(byte, b'=' | b';' | b'"'));
+
 pub(super) struct Cursor<'a> {
     pub text: &'a str,
     pub at: usize,
@@ -33,6 +50,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves over ASCII that `matches`, or over anything up to ASCII that does not.
+    #[inline(always)]
     pub fn take_while(&mut self, matches: impl Fn(u8) -> bool) -> &'a str {
         let start = self.at;
         self.skip_while(matches);
@@ -40,9 +58,8 @@ impl<'a> Cursor<'a> {
     }
 
     fn skip_while(&mut self, matches: impl Fn(u8) -> bool) {
-        while self.byte().is_some_and(&matches) {
-            self.at += 1;
-        }
+        let rest = &self.text.as_bytes()[self.at..];
+        self.at += rest.iter().position(|byte| !matches(*byte)).unwrap_or(rest.len());
     }
 
     fn skip_if(&mut self, matches: impl Fn(u8) -> bool) -> bool {
@@ -52,21 +69,29 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves over blanks and comments, and returns the first byte of the next token.
+    #[inline(always)]
     pub fn peek(&mut self) -> Option<u8> {
         loop {
             match self.byte()? {
-                b';' => self.skip_while(|byte| byte != b'\n'),
                 1..=b' ' => self.at += 1,
+                b';' => self.skip_comment(),
                 byte => return Some(byte),
             }
         }
     }
 
-    pub fn eat(&mut self, punctuation: u8) -> bool {
-        self.peek();
-        self.skip_if(|byte| byte == punctuation)
+    #[cold]
+    fn skip_comment(&mut self) {
+        self.skip_while(|byte| byte != b'\n');
     }
 
+    #[inline(always)]
+    pub fn eat(&mut self, punctuation: u8) -> bool {
+        let is_it = |byte| byte == punctuation;
+        self.skip_if(is_it) || (self.peek().is_some() && self.skip_if(is_it))
+    }
+
+    #[inline(always)]
     pub fn expect(&mut self, punctuation: u8) -> Parsed<()> {
         if self.eat(punctuation) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(punctuation)))) }
     }
@@ -87,11 +112,12 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn identifier(&mut self) -> Parsed<&'a str> {
         if !self.peek().is_some_and(|byte| byte.is_ascii_alphabetic() || byte == b'_') {
             return Err(self.expected("a name"));
         }
-        Ok(self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+        Ok(self.take_while(|byte| IN_NAME[usize::from(byte)]))
     }
 
     /// The text of a number, which may be `inf` or `nan`.
@@ -120,10 +146,23 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn string(&mut self) -> Parsed<Cow<'a, str>> {
         if !self.eat(b'"') {
             return Err(self.expected("a string"));
         }
+        // Most strings are too short for a vectorised search to pay.
+        let rest = self.rest();
+        match rest.bytes().take(SHORT_STRING).position(|byte| ENDS_PLAIN_TEXT[usize::from(byte)]) {
+            Some(length) if rest.as_bytes()[length] == b'"' => {
+                self.at += length + 1;
+                Ok(rest[..length].into())
+            }
+            _ => self.rest_of_string(),
+        }
+    }
+
+    fn rest_of_string(&mut self) -> Parsed<Cow<'a, str>> {
         let (opening, mut unescaped) = (self.at - 1, String::new());
         loop {
             let (rest, break_at) = (self.rest(), if self.is_crlf { b'\r' } else { b'"' });

@@ -4,7 +4,7 @@ use std::{borrow::Cow, ops::Range};
 
 use super::{
     BYTE_ORDER_MARK, Cause, Edit, SyntaxError, Variant,
-    cursor::{Cursor, Parsed},
+    cursor::{Cursor, IN_KEY, Parsed},
     error::is_conflict_marker,
 };
 
@@ -173,11 +173,12 @@ impl<'a> Document<'a> {
                 self.end = start;
                 break;
             };
-            let entry = cursor.entry(key.clone(), start..key_end);
-            open.entries.push(entry.map_err(|mut error| {
-                error.entry = Some((open.name.to_owned(), key.into_owned()));
-                error
-            })?);
+            match cursor.spanned_value() {
+                Ok((value, value_span)) => {
+                    open.entries.push(Entry { key, value, key_span: start..key_end, value_span })
+                }
+                Err(error) => return Err(SyntaxError { entry: Some((open.name.into(), key.into())), ..*error }.into()),
+            }
         }
         Ok(())
     }
@@ -221,7 +222,8 @@ impl<'a> Cursor<'a> {
         while !self.eat(b']') {
             let (start, key) = (self.at, self.identifier()?);
             self.expect(b'=')?;
-            attributes.push(self.entry(key.into(), start..start + key.len())?);
+            let (value, value_span) = self.spanned_value()?;
+            attributes.push(Entry { key: key.into(), value, key_span: start..start + key.len(), value_span });
         }
         Ok(Section { name, attributes, entries: Vec::new(), header: start..self.at })
     }
@@ -234,7 +236,20 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads up to and over the next `=`, and returns the key and its end. There may be none left.
+    #[inline(always)]
     fn key(&mut self) -> Parsed<Option<(Cow<'a, str>, usize)>> {
+        let start = self.at;
+        let (plain, end) = (self.take_while(|byte| IN_KEY[usize::from(byte)]), self.at);
+        if plain.starts_with(|first: char| first.is_ascii_alphanumeric()) && self.eat(b'=') && self.byte() != Some(b'=')
+        {
+            return Ok(Some((plain.into(), end)));
+        }
+        self.at = start;
+        self.irregular_key()
+    }
+
+    /// One that is quoted, has blanks in it, or runs over several lines.
+    fn irregular_key(&mut self) -> Parsed<Option<(Cow<'a, str>, usize)>> {
         let (mut key, mut end) = (Cow::Borrowed(""), self.at);
         while let Some(first) = self.peek() {
             if matches!(first, 0 | b'<' | b'=' | b'>' | b'|') && (first == 0 || is_conflict_marker(self.rest())) {
@@ -246,16 +261,17 @@ impl<'a> Cursor<'a> {
                     return Ok(Some((key, end)));
                 }
                 b'"' => key = self.string()?,
-                _ => key += self.take_while(|byte| byte > b' ' && !matches!(byte, b'=' | b';' | b'"')),
+                _ => key += self.take_while(|byte| IN_KEY[usize::from(byte)]),
             }
             end = self.at;
         }
         Ok(None)
     }
 
-    fn entry(&mut self, key: Cow<'a, str>, key_span: Range<usize>) -> Parsed<Entry<'a>> {
-        self.peek();
-        let (start, value) = (self.at, self.value(0)?);
-        Ok(Entry { key, value, key_span, value_span: start..self.at })
+    #[inline(always)]
+    fn spanned_value(&mut self) -> Parsed<(Variant<'a>, Range<usize>)> {
+        let (first, start) = (self.peek(), self.at);
+        let value = if first == Some(b'"') { Variant::String(self.string()?) } else { self.value(0)? };
+        Ok((value, start..self.at))
     }
 }

@@ -24,6 +24,7 @@ mod edit;
 mod error;
 mod from_json;
 mod lines;
+mod number_list;
 mod parse;
 mod print;
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::{
     Cause, MAX_NESTING, Numbers, SyntaxError, TypeName, Variant,
     cursor::{Cursor, Parsed, float},
+    number_list,
     variant::{html_color, numeric_constructor},
 };
 
@@ -86,10 +87,12 @@ impl<'a> Cursor<'a> {
     }
 
     fn numbers(&mut self, name: &'static str, wanted: Option<usize>) -> Parsed<Variant<'a>> {
-        let (start, mut count) = (self.at, 0);
+        let start = self.at;
         if self.peek() == Some(b'"') && name == "PackedByteArray" {
             return self.string().map(Variant::Base64);
         }
+        let (length, mut count) = number_list::measure(self.rest().as_bytes()).unwrap_or_default();
+        self.at += length;
         while if count == 0 { self.peek() != Some(b')') } else { self.eat(b',') } {
             self.number()?;
             count += 1;

@@ -165,9 +165,9 @@ pub(super) fn of_document(path: &str, kind: FileKind, document: &Document<'_>) -
             for span in document.strings_in(entry) {
                 match (kind, section.name, &*entry.key) {
                     (FileKind::Config, "plugin", "script") => {
-                        drop(collector.path(ReferenceKind::ScriptLoad, span, folder))
+                        _ = collector.path(ReferenceKind::ScriptLoad, span, folder)
                     }
-                    (FileKind::Config, "libraries" | "icons", _) => drop(collector.path(whole, span, folder)),
+                    (FileKind::Config, "libraries" | "icons", _) => _ = collector.path(whole, span, folder),
                     (_, "sub_resource", "script/source") => collector.built_in(path, span, Language::GdScript),
                     (_, "sub_resource", "code") => collector.built_in(path, span, Language::Shader),
                     _ => collector.mentions(whole, span),
@@ -189,22 +189,21 @@ pub(super) fn of_code(path: &str, tokens: &Tokens<'_>) -> Vec<Reference> {
             "load" | "Load" => before(name_at + 1) != "." || ["ResourceLoader", "GD"].contains(&before(name_at + 2)),
             other => ["change_scene_to_file", "ChangeSceneToFile"].contains(&other),
         };
-        match (tokens.language, before(1), function) {
-            (Language::GdScript, "extends", _) => drop(collector.path(ReferenceKind::ScriptBase, span, folder)),
-            (Language::Shader, "include", _) => drop(collector.path(ReferenceKind::ShaderInclude, span, folder)),
-            (Language::GdScript, _, "preload") => drop(collector.path(ReferenceKind::ScriptLoad, span, folder)),
-            (Language::GdScript, _, "icon") if before(3) == "@" => {
-                drop(collector.path(ReferenceKind::ScriptLoad, span, folder))
-            }
-            _ if is_loader && token.content().contains("://") => collector.mentions(ReferenceKind::ScriptLoad, span),
-            // With no scheme, the path starts from the project's root and not from the script.
-            _ if is_loader => {
-                collector
-                    .path(ReferenceKind::PathLiteral, span, paths::ROOT)
-                    .into_iter()
-                    .for_each(|path| path.is_relative = false);
-            }
-            _ => collector.mentions(ReferenceKind::PathLiteral, span),
+        let is_gdscript = tokens.language == Language::GdScript;
+        let beside_script = match (before(1), function) {
+            ("extends", _) if is_gdscript => Some(ReferenceKind::ScriptBase),
+            ("include", _) if tokens.language == Language::Shader => Some(ReferenceKind::ShaderInclude),
+            (_, "preload") if is_gdscript => Some(ReferenceKind::ScriptLoad),
+            (_, "icon") if before(3) == "@" => Some(ReferenceKind::ScriptLoad),
+            _ => None,
+        };
+        if let Some(kind) = beside_script {
+            collector.path(kind, span, folder);
+        } else if !is_loader || token.content().contains("://") {
+            collector.mentions(if is_loader { ReferenceKind::ScriptLoad } else { ReferenceKind::PathLiteral }, span);
+        } else if let Some(reference) = collector.path(ReferenceKind::PathLiteral, span, paths::ROOT) {
+            // With no scheme, a loader starts from the project's root and not from the script.
+            reference.is_relative = false;
         }
     }
     collector.found

@@ -9,6 +9,9 @@ use rayon::prelude::*;
 
 use crate::project::{PROJECT_FILE, paths};
 
+/// Each level takes stack, and no real project has a tenth as many.
+const MAX_DEPTH: usize = 128;
+
 /// What could not be listed.
 #[derive(Debug, Default, PartialEq)]
 pub struct Unlisted {
@@ -39,24 +42,24 @@ impl<T: Send> Listing<T> {
     /// Keeps what `describe` makes of each file in `folder` and below. It leaves out links, and as
     /// Godot does, hidden names, other projects, and folders with a `.gdignore`.
     pub fn of(root: &Path, folder: &str, describe: &(impl Fn(String, &DirEntry) -> Option<T> + Sync)) -> Self {
-        Self::below(root, paths::as_folder(folder), true, describe)
+        Self::below(root, paths::as_folder(folder), 0, describe)
     }
 
     fn below(
         root: &Path,
         folder: String,
-        is_top: bool,
+        depth: usize,
         describe: &(impl Fn(String, &DirEntry) -> Option<T> + Sync),
     ) -> Self {
         let mut listing = Self::empty();
-        let Ok(entries) = fs::read_dir(paths::on_disk(root, &folder)) else {
+        let Some(entries) = fs::read_dir(paths::on_disk(root, &folder)).ok().filter(|_| depth <= MAX_DEPTH) else {
             listing.unlisted.unreadable_folders.push(folder);
             return listing;
         };
         let mut found = Vec::new();
         for (kind, entry) in entries.flatten().filter_map(|entry| Some((entry.file_type().ok()?, entry))) {
             match entry.file_name().to_str() {
-                Some(".gdignore" | PROJECT_FILE) if !is_top => return Self::empty(),
+                Some(".gdignore" | PROJECT_FILE) if depth > 0 => return Self::empty(),
                 Some(name) if name.starts_with('.') => {}
                 Some(name) if kind.is_symlink() => listing.unlisted.links.push([&folder, name].concat()),
                 Some(name) if kind.is_dir() => found.push(([&folder, name, "/"].concat(), None)),
@@ -72,7 +75,7 @@ impl<T: Send> Listing<T> {
                 part.files.extend(describe(path, &entry));
                 part
             }
-            None => part.then(Self::below(root, path, false, describe)),
+            None => part.then(Self::below(root, path, depth + 1, describe)),
         };
         listing.then(found.into_par_iter().fold(Self::empty, visit).reduce(Self::empty, Self::then))
     }

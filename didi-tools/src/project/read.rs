@@ -11,10 +11,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Project;
-use crate::format::{self, Cause, Dialect, Document, SyntaxError};
+use crate::{
+    format::{self, Cause, Dialect, Document, SyntaxError},
+    index::FileKind,
+};
 
 /// The largest text file that is read. The largest real scenes are tens of megabytes.
 const MAX_FILE_BYTES: u64 = 256 << 20;
+/// The same for code, whose tokens take many times its size.
+const MAX_CODE_BYTES: u64 = 16 << 20;
 const UNSUPPORTED_MEDIA: Status = Status(415);
 
 /// A file that a project-wide call had to leave out, wholly or in part.
@@ -35,8 +40,10 @@ impl BadFile {
 pub fn read_bytes(disk: &Path) -> io::Result<Vec<u8>> {
     let file = fs::File::open(disk)?;
     let size = file.metadata()?.len();
-    if size > MAX_FILE_BYTES {
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {} MiB", MAX_FILE_BYTES >> 20)));
+    let is_code = || FileKind::of(&disk.to_string_lossy()).language().is_some();
+    let limit = if size > MAX_CODE_BYTES && is_code() { MAX_CODE_BYTES } else { MAX_FILE_BYTES };
+    if size > limit {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {} MiB", limit >> 20)));
     }
     let mut bytes = Vec::with_capacity(size as usize);
     file.take(size).read_to_end(&mut bytes)?;

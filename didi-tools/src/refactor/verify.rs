@@ -261,9 +261,8 @@ impl Tool for ApplyChanges {
             );
             let error =
                 Error::new(Status::UNPROCESSABLE, message, Remedy::field("changes")).coded("verification_failed");
-            return Err(members(report)
-                .iter()
-                .fold(error.with("applied", false), |error, (key, value)| error.with(key, value)));
+            let written = Written { applied_files: Vec::new() };
+            return Err(error.reporting(Applied { applied: false, written, report, copies: Copies::default() }));
         }
         if cx.is_cancelled() {
             return Err(Error::new(

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use didi_core::{Error, Remedy, Result, Status, closest};
+use didi_core::{Error, Result, closest};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -12,27 +12,25 @@ use serde_with::skip_serializing_none;
 use super::scripted;
 use crate::{
     code::{SymbolKind, is_identifier},
-    format::{Document, Edit, Resources, Section, Slot, Variant},
-    index::{FileKind, Index, ReferenceKind},
+    format::{Document, Edit, Section, Slot, Variant},
+    index::Index,
     project::Project,
     script::reference,
-    value::Mismatch,
+    value::{Mismatch, Shape},
 };
 
-type Coded<T> = Result<T, Mismatch>;
+pub(super) type Coded<T> = Result<T, Mismatch>;
 pub type Entries = Vec<(String, Variant<'static>)>;
-
-const MAX_DEPTH: usize = 24;
 
 #[skip_serializing_none]
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct External {
     pub path: String,
-    r#type: String,
-    id: String,
-    uid: Option<String>,
+    pub(super) r#type: String,
+    pub(super) id: String,
+    pub(super) uid: Option<String>,
     #[serde(skip)]
-    is_new: bool,
+    pub(super) is_new: bool,
 }
 
 pub struct Embedded {
@@ -51,7 +49,11 @@ pub struct PropertyCheck {
     /// Names that only storage uses, such as tracks/0/type, and any that were allowed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     not_declared_but_written: Vec<String>,
-    pub allowed_by: Option<&'static str>,
+    /// Those whose class gave them another type than their JSON suggests, such as Vector2i.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    written_as_declared_type: Vec<String>,
+    allowed_by: Option<&'static str>,
+    type_checked_against: &'static str,
 }
 
 /// An engine class, and the script on it.
@@ -62,10 +64,10 @@ pub struct Class {
 }
 
 pub struct Builder<'p> {
-    project: &'p Project,
+    pub(super) project: &'p Project,
     pub index: &'p Index,
     /// The file that is being written.
-    path: &'p str,
+    pub(super) path: &'p str,
     pub allow_unknown: bool,
     /// What an attached engine said of the classes that it was asked about.
     pub engine_knows: HashMap<String, bool>,
@@ -73,9 +75,9 @@ pub struct Builder<'p> {
     /// The new ones, each after those that it uses.
     pub embedded: Vec<Embedded>,
     /// The class of each embedded resource that a value may refer to.
-    declared: HashMap<String, String>,
+    pub(super) declared: HashMap<String, String>,
     pub taken_ids: HashSet<String>,
-    depth: usize,
+    pub(super) depth: usize,
 }
 
 impl<'p> Builder<'p> {
@@ -158,10 +160,11 @@ impl<'p> Builder<'p> {
         let mut check = self.check_of(&class);
         for &(name, json) in given.iter().filter(|(name, _)| *name != "script") {
             let slot = self.slot(&class, name, &mut check).map_err(|mismatch| mismatch.inside(name))?;
-            entries.push((
-                name.into(),
-                slot.unwrap_or_default().value(json, self).map_err(|mismatch| mismatch.inside(name))?,
-            ));
+            let value = slot.unwrap_or_default().value(json, self).map_err(|mismatch| mismatch.inside(name))?;
+            let is_retyped =
+                json.as_object().and_then(Shape::implied_by).is_some_and(|implied| implied != value.type_name());
+            check.written_as_declared_type.extend(is_retyped.then(|| name.to_owned()));
+            entries.push((name.into(), value));
         }
         Ok((entries, check))
     }
@@ -172,7 +175,15 @@ impl<'p> Builder<'p> {
         let allowed_by =
             if self.engine_knows.get(&class.engine) == Some(&true) { "attached_engine" } else { "allow_unknown_type" };
         let (checked, allowed_by) = (is_known && is_followed, (!is_known).then_some(allowed_by));
-        PropertyCheck { checked, api_version: reference::VERSION, not_declared_but_written: Vec::new(), allowed_by }
+        let type_checked_against =
+            if self.engine_knows.contains_key(&class.engine) { "attached_engine" } else { "api_reference" };
+        PropertyCheck {
+            checked,
+            api_version: reference::VERSION,
+            allowed_by,
+            type_checked_against,
+            ..PropertyCheck::default()
+        }
     }
 
     /// What a property holds, if that is declared.
@@ -248,126 +259,9 @@ impl<'p> Builder<'p> {
         }
     }
 
-    fn new_id(&mut self, spell: impl Fn(usize) -> String) -> String {
+    pub(super) fn new_id(&mut self, spell: impl Fn(usize) -> String) -> String {
         let id = (self.taken_ids.len() + 1..).map(spell).find(|id| !self.taken_ids.contains(id)).unwrap_or_default();
         self.taken_ids.insert(id.clone());
         id
-    }
-
-    fn file(&mut self, given: &str, classes: &str) -> Coded<Variant<'static>> {
-        let path = self.project.existing(given, "value")?;
-        if path == self.path || !self.project.on_disk(&path).is_file() {
-            return Err(Error::new(
-                Status::CONFLICT,
-                format!("{path} is a folder, or this file itself."),
-                Remedy::field("value"),
-            )
-            .into());
-        }
-        let kind = FileKind::of(&path);
-        let class = self.index.file(&path).map_or(kind.usual_class(), |file| self.index.class_of(file));
-        if kind.label() == "File" && self.index.import_of(&path).is_none() && !self.allow_unknown {
-            return Err(Mismatch::new(format!("names {path}, which Godot does not load as a resource")));
-        }
-        let references = self.index.facts_at(&path).into_iter().flat_map(|facts| &facts.references);
-        let scripts: Vec<_> = references.filter_map(|reference| self.index.target(reference)).collect();
-        self.admit(class, Some(&scripts), classes)?;
-        if self.is_needed_by(&path) {
-            return Err(Mismatch::new(format!(
-                "names {path}, which needs this file in turn. Godot could load neither"
-            )));
-        }
-        let id = match self.files.iter().find(|file| file.path == path) {
-            Some(known) => known.id.clone(),
-            None => {
-                let general =
-                    ["Script", "Texture2D", "AudioStream"].into_iter().find(|general| reference::is_a(class, general));
-                let (id, uid) =
-                    (self.new_id(|count| format!("{count}_didi")), self.index.uid_of(&path).map(Into::into));
-                let r#type = if kind == FileKind::CSharp { "Script" } else { general.unwrap_or(class) }.into();
-                self.files.push(External { path, r#type, id: id.clone(), uid, is_new: true });
-                id
-            }
-        };
-        Ok(Variant::ExtResource(id.into()))
-    }
-
-    /// Whether loading `path` would load the file that is being written.
-    fn is_needed_by(&self, path: &str) -> bool {
-        let (mut pending, mut seen) = (vec![path], HashSet::new());
-        while let Some(next) = pending.pop() {
-            let references = self.index.facts_at(next).into_iter().flat_map(|facts| &facts.references);
-            let loaded = references.filter(|reference| reference.kind == ReferenceKind::ExtResource);
-            pending.extend(
-                loaded.filter_map(|reference| self.index.target(reference)).filter(|target| seen.insert(*target)),
-            );
-        }
-        seen.contains(self.path)
-    }
-
-    /// Refuses a resource where it is certainly none of `classes`. Its script is among `scripts`, if those are known.
-    fn admit(&self, class: &str, scripts: Option<&[&str]>, classes: &str) -> Coded<()> {
-        let (barred, allowed): (Vec<_>, Vec<_>) =
-            classes.split(',').filter(|name| !name.is_empty()).partition(|name| name.starts_with('-'));
-        // An asset that has not been imported is only known by its family.
-        let is_family = !reference::is_instantiable(class) || class == "Texture2D";
-        let may_be = |wanted: &&str| match self.index.classes().get(*wanted) {
-            Some(wanted) => scripts.is_none_or(|scripts| {
-                scripts
-                    .iter()
-                    .flat_map(|script| self.index.ancestry(script).scripts)
-                    .any(|(script, _)| script == wanted)
-            }),
-            None => reference::is_a(class, wanted) || (is_family && reference::is_a(wanted, class)),
-        };
-        let fits = (allowed.is_empty() || allowed.iter().any(may_be))
-            && !barred.iter().any(|name| reference::is_a(class, &name[1..]));
-        if fits || !reference::exists(class) {
-            Ok(())
-        } else {
-            Err(Mismatch::new(format!("takes a {classes}, not a {class}")))
-        }
-    }
-}
-
-impl Resources for Builder<'_> {
-    fn reference(&mut self, json: &Value, classes: &str) -> Coded<Variant<'static>> {
-        let text = |member| json.get(member).and_then(Value::as_str);
-        match (json, text("type").or(text("resource_type"))) {
-            (Value::String(path), _) => self.file(path, classes),
-            (_, Some("ExtResource")) => self.file(text("path").unwrap_or_default(), classes),
-            (_, Some("SubResource")) => {
-                let id = text("id").unwrap_or_default();
-                let class = self.declared.get(id).ok_or_else(|| {
-                    Mismatch::new(format!("names `{id:.64}`, which no earlier sub-resource has as its id"))
-                })?;
-                self.admit(class, None, classes).map(|()| Variant::SubResource(id.to_owned().into()))
-            }
-            (Value::Object(members), Some(name)) if self.depth < MAX_DEPTH => {
-                let class = self.class(name)?;
-                let (tag, nested) =
-                    (if text("type").is_some() { "type" } else { "resource_type" }, json["properties"].as_object());
-                let beside =
-                    members.iter().filter(|(name, _)| *name != tag && (nested.is_none() || *name != "properties"));
-                let given: Vec<_> =
-                    beside.chain(nested.into_iter().flatten()).map(|(name, value)| (name.as_str(), value)).collect();
-                let scripts = Vec::from_iter(class.script.as_deref());
-                self.admit(
-                    &class.engine,
-                    given.iter().all(|(name, _)| *name != "script").then_some(&scripts),
-                    classes,
-                )?;
-                self.depth += 1;
-                let embedded = self.embed(None, &class, &given);
-                self.depth -= 1;
-                embedded
-            }
-            (_, Some(_)) => Err(Mismatch::new(format!("nests more than {MAX_DEPTH} resources deep"))),
-            _ => Err(Mismatch::expected("a res:// path, {\"type\": class, …properties} or null", json)),
-        }
-    }
-
-    fn color(&self, name: &str) -> Option<Variant<'static>> {
-        reference::color(name)
     }
 }

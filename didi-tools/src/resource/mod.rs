@@ -3,6 +3,7 @@
 mod builder;
 mod create;
 mod inspect;
+mod links;
 mod list;
 mod scripted;
 mod set_property;

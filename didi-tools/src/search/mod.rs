@@ -108,7 +108,7 @@ impl Coverage {
         }
         if !is_searchable {
             self.unsearchable_files += 1;
-            self.unsearchable_extensions.insert(format!(".{}", paths::extension(path)));
+            self.unsearchable_extensions.insert([".", &paths::extension(path)].concat());
         }
         is_searchable
     }

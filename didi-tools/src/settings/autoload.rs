@@ -110,6 +110,7 @@ struct RemoveAutoload {
     name: String,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 struct Changed {
     /// The one that was added or removed.
@@ -118,6 +119,7 @@ struct Changed {
     /// Whether an editor has taken the change in.
     registered_in_attached_editor: bool,
     requires_editor_restart: bool,
+    limitation: Option<String>,
 }
 
 impl Change for SetAutoload {
@@ -176,7 +178,8 @@ impl Change for RemoveAutoload {
 async fn change(cx: &Context, change: &impl Change<Outcome = Autoload>) -> Result<Changed> {
     let (autoload, copies) = files::commit(cx, change).await?;
     let requires_editor_restart = copies.editor_copy_errors.as_ref().is_some_and(|errors| !errors.is_empty());
-    Ok(Changed { autoload, registered_in_attached_editor: note_editor(cx, copies), requires_editor_restart })
+    let limitation = note_editor(cx, copies);
+    Ok(Changed { autoload, registered_in_attached_editor: limitation.is_none(), requires_editor_restart, limitation })
 }
 
 impl Tool for SetAutoload {

@@ -6,9 +6,11 @@
 mod autoload;
 mod buses;
 mod events;
+mod get;
 mod input;
+mod preset_file;
 mod presets;
-mod setting;
+mod set;
 
 use didi_core::{Context, FollowUp, Result};
 use indexmap::IndexMap;
@@ -62,13 +64,10 @@ fn value_of(literal: &str) -> Variant<'_> {
     Variant::parse(literal).unwrap_or(Variant::Null)
 }
 
-/// Says what is left to do when an editor has not taken a change in, and returns whether one has.
-fn note_editor(cx: &Context, copies: Copies) -> bool {
+/// Why no editor has taken a change in, which is also noted as work that is left. Nothing, if one has.
+fn note_editor(cx: &Context, copies: Copies) -> Option<String> {
     let EditorCopy { editor_copy_reloaded, editor_copy_error } = copies.into();
-    if editor_copy_reloaded != Some(true) {
-        let unseen =
-            "An editor that has the project open without the Didi addon will write its own settings over these.";
-        cx.follow_up(FollowUp::new("restart", editor_copy_error.as_deref().unwrap_or(unseen)));
-    }
-    editor_copy_reloaded == Some(true)
+    let unseen = "An editor that has the project open without the Didi addon will write its own settings over these.";
+    let limitation = (editor_copy_reloaded != Some(true)).then(|| editor_copy_error.unwrap_or_else(|| unseen.into()));
+    limitation.inspect(|reason| cx.follow_up(FollowUp::new("restart", reason)))
 }

@@ -1,19 +1,22 @@
-//! `project_get_setting` and `project_set_setting`.
+//! `project_set_setting`.
 
-use didi_core::{Context, Destroy, Error, Plan, Policy, Read, Remedy, Result, Status, Tool, closest, register};
+use didi_core::{Context, Destroy, Error, FollowUp, Plan, Policy, Remedy, Result, Status, Tool, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::{choices, note_editor, read, value_of};
+use super::{
+    choices,
+    get::{find, json_of, meant, unknown},
+    note_editor, value_of,
+};
 use crate::{
-    WITH_OR_WITHOUT_EDITOR,
-    editor::{self, Setting},
+    WITH_OR_WITHOUT_EDITOR, editor,
     files::{self, Change, Draft},
-    format::{Json, NoResources, Slot, Variant},
+    format::{NoResources, Slot, Variant},
     index::{FileKind, is_uid},
-    project::{Project, SETTINGS_PATH, blocking, paths, split_name},
+    project::{Project, SETTINGS_PATH, paths, split_name},
 };
 
 const MAIN_SCENE: &str = "application/run/main_scene";
@@ -21,73 +24,6 @@ const TRANSLATIONS: &str = "internationalization/locale/translations";
 /// It names a file that is yet to be written.
 const MOVIE_FILE: &str = "editor/movie_writer/movie_file";
 const BUS_LAYOUT: &str = "audio/buses/default_bus_layout";
-
-/// Read a project setting.
-#[derive(Deserialize, JsonSchema)]
-struct GetSetting {
-    /// Its full name, such as display/window/size/viewport_width.
-    #[schemars(length(min = 1, max = 256))]
-    setting: String,
-    /// With no editor, give the engine's default for a setting that project.godot does not hold.
-    #[serde(default)]
-    or_default: bool,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Held {
-    setting: String,
-    value: Value,
-    /// The value as project.godot writes it.
-    value_literal: String,
-    value_type: &'static str,
-    /// Whether it differs from what the engine gives a new project.
-    differs_from_default: bool,
-}
-
-fn json_of(name: &str, literal: &str) -> Result<Value> {
-    Json::new().value(&value_of(literal), true).map_err(|mismatch| mismatch.refusal(name, "setting"))
-}
-
-async fn find(cx: &Context, name: &str) -> Result<Option<Setting>> {
-    Ok(read(cx, name).await?.into_iter().find(|setting| setting.name == name))
-}
-
-/// The setting that `name` is a misspelling of, or that has its last part under another heading.
-async fn meant(cx: &Context, name: &str) -> Result<Option<String>> {
-    let names: Vec<_> = read(cx, "").await?.into_iter().map(|setting| setting.name).collect();
-    let last = |name| paths::name_of(name).to_owned();
-    let namesakes = names.iter().filter(|known| last(known) == last(name));
-    let is_near = |known: &&String| split_name(known).0 == split_name(name).0 || known.len().abs_diff(name.len()) <= 2;
-    let elsewhere = || namesakes.clone().find(|known| split_name(known).0 == split_name(name).0 || !name.contains('/'));
-    Ok(closest(name, &names).filter(is_near).or_else(elsewhere).cloned())
-}
-
-fn unknown(name: &str, remedy: Remedy) -> Error {
-    Error::new(Status::NOT_FOUND, format!("There is no setting `{name}`."), remedy)
-}
-
-impl Tool for GetSetting {
-    const NAME: &'static str = "project_get_setting";
-    const POLICY: Policy = WITH_OR_WITHOUT_EDITOR.core();
-    type Effect = Read;
-    type Output = Held;
-
-    async fn call(self, cx: &Context) -> Result<Held> {
-        let Some(Setting { name, literal, default_literal }) = find(cx, &self.setting).await? else {
-            return Err(unknown(&self.setting, Remedy::field("setting")).meaning(meant(cx, &self.setting).await?));
-        };
-        let value = json_of(&name, &literal)?;
-        let is_stored = blocking(cx, move |project| Ok(project.settings()?.get(&self.setting).is_some()));
-        if !self.or_default && editor::attached(cx).await.is_none() && !is_stored.await? {
-            let message =
-                format!("project.godot does not set `{name}`, so it has the engine's default, {literal:.200}.");
-            return Err(Error::new(Status::NOT_FOUND, message, Remedy::retry_with("or_default", true))
-                .with("default_value", value));
-        }
-        let (value_type, differs_from_default) = (value_of(&literal).type_name(), literal != default_literal);
-        Ok(Held { setting: name, value, value_type, differs_from_default, value_literal: literal })
-    }
-}
 
 /// Set or remove a project setting. Only its own lines of project.godot change.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -137,7 +73,7 @@ struct Stored {
     #[serialize_always]
     value: Option<Value>,
     requires_editor_restart: Option<bool>,
-    limitation: Option<&'static str>,
+    limitation: Option<String>,
 }
 
 impl SetSetting {
@@ -210,8 +146,11 @@ impl Resolved {
         }) else {
             return Ok(());
         };
-        Err(Error::invalid("value", format!("`{name}` takes one of {choices:?}, not `{given:.64}`."))
-            .suggesting(given, choices))
+        Err(Error::invalid(
+            "value",
+            format!("`{name}` takes one of {choices:?}, not `{given:.64}`. For an extension's, add create: true."),
+        )
+        .suggesting(given, choices))
     }
 
     fn check_paths(&self, project: &Project, value: &Variant<'_>) -> Result<()> {
@@ -299,12 +238,19 @@ impl Tool for SetSetting {
 
     async fn call(self, cx: &Context) -> Result<Stored> {
         let (spliced, copies) = files::commit(cx, &self.resolve(cx).await?).await?;
-        let keeps_old_layout = note_editor(cx, copies) && self.setting == BUS_LAYOUT;
-        let limitation =
-            keeps_old_layout.then_some("Until it restarts, the editor goes on saving buses to the old file.");
+        let unseen = note_editor(cx, copies);
+        let old_layout = "Until it restarts, the editor goes on saving buses to the old file.";
+        let old_layout = (unseen.is_none() && self.setting == BUS_LAYOUT).then(|| old_layout.to_owned());
+        old_layout.iter().for_each(|reason| cx.follow_up(FollowUp::new("restart", reason)));
         let held = find(cx, &self.setting).await.ok().flatten();
         let value = held.and_then(|held| json_of(&held.name, &held.literal).ok());
-        Ok(Stored { spliced, persisted: true, value, requires_editor_restart: limitation.map(|_| true), limitation })
+        Ok(Stored {
+            spliced,
+            persisted: true,
+            value,
+            requires_editor_restart: old_layout.is_some().then_some(true),
+            limitation: unseen.or(old_layout),
+        })
     }
 }
-register!(GetSetting, SetSetting);
+register!(SetSetting);
