@@ -22,7 +22,9 @@ fn the_example_game_is_clean() {
 #[test]
 fn planted_faults_are_found_and_their_lookalikes_are_not() {
     let project = Project::empty();
-    for picture in ["unused", "by_uid", "near/relative", "icons/a_1", "in_text", "by_name", "addons/x/spare"] {
+    for picture in
+        ["unused", "by_uid", "near/relative", "icons/a_1", "in_text", "by_name", "é", "by_latin", "addons/x/spare"]
+    {
         project.write(&format!("{picture}.svg"), PICTURE);
     }
     project.write("by_uid.svg.import", "[remap]\nuid=\"uid://c\"\n");
@@ -43,8 +45,14 @@ func f(config):
 	print("[img]res://in_text.svg[/img]", "by_name.svg")
 	heard.emit(
 		passed)
+	if ResourceLoader.exists("res://optional.tres"): load("res://optional.tres")
+	return [preload("res://\u00e9.svg"), """
+<<<<<<< only
+>>>>>>> text
+"""]
 "#;
     project.write("main.gd", script);
+    project.write("latin.gd", b"# caf\xe9\nconst A = preload(\"by_latin.svg\")");
     let scene = r#"[gd_scene format=3]
 [ext_resource type="Script" path="res://main.gd" id="1"]
 [ext_resource type="Texture2D" uid="uid://c" path="res://stale.svg" id="2"]
@@ -76,12 +84,12 @@ script = ExtResource("1")
     );
     assert_eq!(
         brief(&audit["unreadable_files"], &["path", "line", "reason"]),
-        ["cut.tscn:5:truncated", "merged.tres:3:merge_conflict", "old.tres:1:godot_3"]
+        ["cut.tscn:5:truncated", "latin.gd:1:invalid_encoding", "merged.tres:3:merge_conflict", "old.tres:1:godot_3"]
     );
 
     let readable = text(&project.didi(&["audit", "--skip", "orphans,signals"]).stdout);
     assert!(
-        readable.contains("res://main.gd:7: res://gone.png does not exist\n") && readable.contains("8 findings"),
+        readable.contains("res://main.gd:7: res://gone.png does not exist\n") && readable.contains("9 findings"),
         "{readable}"
     );
 }

@@ -77,6 +77,13 @@ fn a_bad_scene_is_named_and_does_not_fail_those_that_instance_it() {
             json!([refusal["message"]])
         );
     }
+    project.write("part.tscn", PART);
+    project.write(
+        "stale.tscn",
+        instancing("res://part.tscn", 1) + "[node name=\"Gone\" parent=\"N0\" index=\"0\"]\nvisible = false\n",
+    );
+    let stale = didi.ok("scene_get_hierarchy", json!({ "root_path": "stale.tscn" }));
+    assert!(stale["node_count"] == 3 && stale["unresolved"][0].as_str().unwrap().contains("`Gone`"));
     project.write("part.tscn", instancing("res://main.tscn", 1));
     assert_eq!(didi.ok("scene_get_hierarchy", json!({ "root_path": "main.tscn" }))["node_count"], 3);
 

@@ -102,6 +102,15 @@ fn a_spawned_engine_judges_a_project_that_was_never_imported() {
     assert_eq!(errors(&didi.ok("script_check_syntax", json!({ "source_text": user }))), []);
     assert!(!project.root.join("ran").exists());
 
+    project.write("cut.tscn", "[gd_scene format=3]\n[node");
+    for (source, has_errors) in [("const CUT = preload(\"cut.tscn\")", true), ("var a = 1 \\\n", false)] {
+        assert_eq!(
+            didi.ok("script_check_syntax", json!({ "source_text": source }))["has_errors"],
+            has_errors,
+            "{source}"
+        );
+    }
+
     project.write("inc.gdshaderinc", "\nfloat f() { return nothing; }\n");
     project.write("a.gdshader", "shader_type spatial;\n#include \"inc.gdshaderinc\"\n");
     project.write("b.gdshader", "shader_type spatial;\n\n#include \"gone.gdshaderinc\"\n");
@@ -220,6 +229,13 @@ fn a_patch_is_confirmed_against_the_file_that_was_previewed() {
     assert_eq!(errors(&didi.ok("script_patch_method", patch)), []);
     assert_eq!(project.read("new/é 1.gd"), source.replace('1', "\"patched\""));
     assert!(project.run_godot(&["--script", "res://new/é 1.gd"]).contains("patched"));
+
+    project.write("ready.gd", "extends Node\n@onready var a = $A\n");
+    let plain = json!({ "file_path": "ready.gd", "method_name": "a", "symbol_type": "variable", "new_definition": "var a", "dry_run": true });
+    assert_eq!(
+        didi.ok("script_patch_method", plain)["mutation_preview"]["changes"][0]["before"]["annotations_removed"],
+        json!(["@onready"])
+    );
 
     let other = |definition| json!({ "file_path": "new/é 1.gd", "method_name": "g", "new_definition": definition, "dry_run": true });
     assert_eq!(

@@ -70,7 +70,10 @@ impl Context {
 
     /// The value of this type that was given to [`ServerBuilder::state`](crate::ServerBuilder::state).
     pub fn state<T: Send + Sync + 'static>(&self) -> Result<&T> {
-        self.0.server.state().ok_or_else(|| Error::internal(format!("The server was built without a {}.", type_name::<T>())))
+        self.0
+            .server
+            .state()
+            .ok_or_else(|| Error::internal(format!("The server was built without a {}.", type_name::<T>())))
     }
 
     /// Tells the client how far the call has got. `done` must rise each time.
@@ -153,8 +156,9 @@ impl Context {
         // The host bounds its own answers, and a tree of 64 levels nests deeper than the default allows.
         let mut json = serde_json::Deserializer::from_str(answer.get());
         json.disable_recursion_limit();
-        T::deserialize(&mut json)
-            .map_err(|error| Error::internal(format!("The host ran {}, but its answer is unreadable: {error}", O::NAME)))
+        T::deserialize(&mut json).map_err(|error| {
+            Error::internal(format!("The host ran {}, but its answer is unreadable: {error}", O::NAME))
+        })
     }
 
     pub(crate) fn server(&self) -> &Server {

@@ -46,7 +46,14 @@ impl<'a> ToolListing<'a> {
             idempotent_hint: !entry.mutates || entry.policy.idempotent,
             open_world_hint: entry.policy.open_world,
         };
-        Self { name, title, description: &entry.input.description, input_schema: entry.input.schema(), annotations, entry }
+        Self {
+            name,
+            title,
+            description: &entry.input.description,
+            input_schema: entry.input.schema(),
+            annotations,
+            entry,
+        }
     }
 
     /// The tool that this name is an alias of, if it is one.

@@ -93,7 +93,12 @@ pub(super) fn hand_over(question: &Question) -> Reply {
     })
 }
 
-pub(super) fn resume(server: &Server, tool: &str, state: String, responses: Option<Responses>) -> Result<Approval, RpcError> {
+pub(super) fn resume(
+    server: &Server,
+    tool: &str,
+    state: String,
+    responses: Option<Responses>,
+) -> Result<Approval, RpcError> {
     if !lock(&server.0.tokens).awaits_person(&state, tool) {
         return Err(RpcError::invalid_params(format!("The requestState is not from an open question about {tool}.")));
     }

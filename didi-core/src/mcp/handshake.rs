@@ -37,7 +37,9 @@ impl From<Object> for Capabilities {
         let omitted = declared["extensions"][RESPONSE_ECONOMY]["omit"].as_array();
         let omits = |part: &str| omitted.is_some_and(|parts| parts.iter().any(|named| named == part));
         Self {
-            elicits: declared["elicitation"].as_object().is_some_and(|modes| modes.is_empty() || modes.contains_key("form")),
+            elicits: declared["elicitation"]
+                .as_object()
+                .is_some_and(|modes| modes.is_empty() || modes.contains_key("form")),
             omits_text_copy: omits("textCopy"),
             omits_session_descriptor: omits("sessionDescriptor"),
         }
@@ -76,7 +78,12 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(peer: &Arc<Peer>, method: &str, params: Option<&'a RawValue>, cancel: CancellationToken) -> Result<Self, RpcError> {
+    pub fn new(
+        peer: &Arc<Peer>,
+        method: &str,
+        params: Option<&'a RawValue>,
+        cancel: CancellationToken,
+    ) -> Result<Self, RpcError> {
         let CommonParams { meta, cursor } = parse_params(params)?;
         if cursor.is_some() {
             return Err(RpcError::invalid_params("Lists come whole, so no cursor is valid."));
@@ -91,7 +98,10 @@ impl<'a> Request<'a> {
             (_, Some(requested)) if !VERSIONS.contains(&requested) => return Err(unsupported(requested)),
             ("ping", _) => Capabilities::default(),
             _ => {
-                let agreed = peer.initialized.get().ok_or_else(|| RpcError::new(jsonrpc::NOT_INITIALIZED, "Send initialize first."))?;
+                let agreed = peer
+                    .initialized
+                    .get()
+                    .ok_or_else(|| RpcError::new(jsonrpc::NOT_INITIALIZED, "Send initialize first."))?;
                 meta.capabilities.unwrap_or(*agreed)
             }
         };
@@ -110,7 +120,8 @@ fn unsupported(requested: &str) -> RpcError {
         supported: [&'a str; 5],
         requested: &'a str,
     }
-    RpcError::new(jsonrpc::UNSUPPORTED_VERSION, "Unsupported protocol version.").with(Versions { supported: VERSIONS, requested })
+    RpcError::new(jsonrpc::UNSUPPORTED_VERSION, "Unsupported protocol version.")
+        .with(Versions { supported: VERSIONS, requested })
 }
 
 fn progress_sink(peer: Arc<Peer>, token: Id) -> ProgressSink {
@@ -175,7 +186,10 @@ impl<'a> Introduction<'a> {
             confirmations_skipped: settings.skip_confirmations,
             session_descriptor: settings.session_descriptor,
             tool_profile: settings.profile,
-            argument_normalization: Normalization { profile: "safe-v1", request_meta_key: "didi/argumentNormalization" },
+            argument_normalization: Normalization {
+                profile: "safe-v1",
+                request_meta_key: "didi/argumentNormalization",
+            },
         };
         Self {
             capabilities: json!({
@@ -185,7 +199,10 @@ impl<'a> Introduction<'a> {
                 "extensions": { RESPONSE_ECONOMY: { "omit": ["textCopy", "sessionDescriptor"] } },
             }),
             instructions: settings.instructions.as_deref(),
-            meta: IntroductionMeta { server_info: ServerInfo { name: &settings.name, version: &settings.version }, didi },
+            meta: IntroductionMeta {
+                server_info: ServerInfo { name: &settings.name, version: &settings.version },
+                didi,
+            },
         }
     }
 }
@@ -208,9 +225,12 @@ pub(super) fn initialize(peer: &Peer, request: &Request) -> Reply {
     }
     let offer: Offer = parse_params(request.params)?;
     if peer.initialized.set(offer.capabilities).is_err() {
-        return Err(RpcError::invalid_request("The session is already initialized.").with(json!({ "initialized": true })));
+        return Err(
+            RpcError::invalid_request("The session is already initialized.").with(json!({ "initialized": true }))
+        );
     }
-    let protocol_version = VERSIONS[1..].iter().find(|known| **known == offer.protocol_version).unwrap_or(&OLDEST_VERSION);
+    let protocol_version =
+        VERSIONS[1..].iter().find(|known| **known == offer.protocol_version).unwrap_or(&OLDEST_VERSION);
     let introduction = Introduction::of(&peer.server);
     complete(Agreement { protocol_version, server_info: introduction.meta.server_info, introduction })
 }

@@ -31,8 +31,11 @@ pub(super) fn list(server: &Server) -> Reply {
         prompts: Vec<Listed<'a>>,
     }
     let prompts = server.0.registry.prompts.iter().map(|(name, entry)| {
-        let arguments = (entry.input.arguments())
-            .map(|(name, schema, required)| Argument { name, description: schema["description"].as_str(), required });
+        let arguments = (entry.input.arguments()).map(|(name, schema, required)| Argument {
+            name,
+            description: schema["description"].as_str(),
+            required,
+        });
         Listed { name, description: &entry.input.description, arguments: arguments.collect() }
     });
     stable(List { prompts: prompts.collect() })
@@ -63,7 +66,9 @@ pub(super) async fn get(server: &Server, request: &Request<'_>) -> Reply {
     };
     let arguments = entry.input.accept(arguments).map_err(|error| RpcError::refused(&error))?;
     let cx = Context::new(server.clone(), request.caller.clone());
-    let text = guarded(&cx, &Policy::local(), false, (entry.render)(arguments, cx.clone())).await.map_err(|error| failure(&error))?;
+    let text = guarded(&cx, &Policy::local(), false, (entry.render)(arguments, cx.clone()))
+        .await
+        .map_err(|error| failure(&error))?;
     let messages = [Message { role: "user", content: Content::Text { text } }];
     complete(Rendered { description: &entry.input.description, messages })
 }

@@ -56,7 +56,11 @@ pub(super) async fn list(server: &Server, request: &Request<'_>) -> Reply {
     let session = server.session(request.caller.session_id.as_deref()).await;
     let link = Link::new(server, session.as_ref());
     let resources = server.0.registry.resources.iter().filter(|(uri, _)| !is_template(uri)).map(|(uri, entry)| {
-        let didi = ResourceMeta { availability: Availability::new(&entry.policy, session.as_ref()), link, subscribable: false };
+        let didi = ResourceMeta {
+            availability: Availability::new(&entry.policy, session.as_ref()),
+            link,
+            subscribable: false,
+        };
         Listed { uri, about: About::of(entry), meta: Meta { didi } }
     });
     volatile(List { resources: resources.collect() })
@@ -105,7 +109,9 @@ pub(super) async fn read(server: &Server, request: &Request<'_>) -> Reply {
     };
     let variables = entry.input.accept(variables.into()).map_err(|error| RpcError::refused(&error))?;
     let cx = Context::new(server.clone(), request.caller.clone());
-    let text = guarded(&cx, &entry.policy, false, (entry.read)(variables, cx.clone())).await.map_err(|error| failure(&error))?;
+    let text = guarded(&cx, &entry.policy, false, (entry.read)(variables, cx.clone()))
+        .await
+        .map_err(|error| failure(&error))?;
     volatile(Contents { contents: [Text { uri: &uri, mime_type: entry.mime_type, text }] })
 }
 

@@ -61,10 +61,14 @@ pub(super) async fn list(server: &Server, request: &Request<'_>) -> Reply {
     let tools = server.tools().map(|listing| {
         let canonical = listing.alias_of();
         let availability = Availability::new(&listing.entry.policy, session.as_ref());
-        let didi = ToolMeta { availability, legacy: canonical.is_some(), canonical, link: repeats_link.then_some(link) };
+        let didi =
+            ToolMeta { availability, legacy: canonical.is_some(), canonical, link: repeats_link.then_some(link) };
         Listed { listing, meta: Meta { didi } }
     });
-    volatile(List { tools: tools.collect(), meta: (!repeats_link).then_some(Meta { didi: ListMeta { link, tool_profile } }) })
+    volatile(List {
+        tools: tools.collect(),
+        meta: (!repeats_link).then_some(Meta { didi: ListMeta { link, tool_profile } }),
+    })
 }
 
 #[derive(Deserialize)]

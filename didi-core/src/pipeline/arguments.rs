@@ -18,13 +18,19 @@ impl Arguments {
     pub fn accept(tool: &ToolEntry, arguments: Value) -> Result<Self> {
         let mut own = tool.input.accept(arguments)?;
         if let Some(place) = tool.policy.live.then(|| nul_in_members(&own)).flatten() {
-            return Err(Error::invalid(&place, format!("`{place}` holds a NUL character, at which the engine would cut it.")));
+            return Err(Error::invalid(
+                &place,
+                format!("`{place}` holds a NUL character, at which the engine would cut it."),
+            ));
         }
         let dry_run = own.shift_remove(DRY_RUN).is_some_and(|flag| flag == true);
         let token = own.shift_remove(CONFIRMATION_TOKEN).and_then(|token| token.as_str().map(str::to_owned));
         let fields = own.shift_remove(FIELDS).and_then(|fields| fields.as_array().cloned());
         if dry_run && token.is_some() {
-            return Err(Error::invalid(CONFIRMATION_TOKEN, "A dry run issues a token and takes none. Send one or the other."));
+            return Err(Error::invalid(
+                CONFIRMATION_TOKEN,
+                "A dry run issues a token and takes none. Send one or the other.",
+            ));
         }
         Ok(Self { own, dry_run, token, fields })
     }
@@ -32,7 +38,8 @@ impl Arguments {
     /// Drops the sections that `fields` left out, and names them.
     pub fn select_sections(&self, payload: &mut Object, sections: &[&str]) {
         let Some(wanted) = &self.fields else { return };
-        let omitted: Vec<_> = sections.iter().copied().filter(|section| !wanted.iter().any(|name| name == section)).collect();
+        let omitted: Vec<_> =
+            sections.iter().copied().filter(|section| !wanted.iter().any(|name| name == section)).collect();
         payload.retain(|name, _| !omitted.contains(&name.as_str()));
         payload.insert("omitted_fields".into(), omitted.into());
     }

@@ -157,7 +157,8 @@ impl Gate<'_> {
         let targets: Vec<_> = preview.changes.iter().map(|change| change.target.as_str()).collect();
         let arguments = preview.arguments.to_string();
         let cut = if arguments.chars().count() > QUESTION_CHARACTERS { "… (cut)" } else { "" };
-        let message = format!("Allow {} to change {}?\n{arguments:.QUESTION_CHARACTERS$}{cut}", self.name, targets.join(", "));
+        let message =
+            format!("Allow {} to change {}?\n{arguments:.QUESTION_CHARACTERS$}{cut}", self.name, targets.join(", "));
         Ok(Question { message, token, preview })
     }
 
@@ -169,10 +170,18 @@ impl Gate<'_> {
         let truncated = json_len(&(&self.arguments.own, plan)) > MAX_RESPONSE_BYTES;
         let shown = |value: &Value| if truncated { Value::Null } else { redacted(value) };
         let mut changes: Vec<_> = (plan.changes.iter())
-            .map(|change| PreviewedChange { target: change.target.clone(), kind: "planned_mutation", before: shown(&change.before) })
+            .map(|change| PreviewedChange {
+                target: change.target.clone(),
+                kind: "planned_mutation",
+                before: shown(&change.before),
+            })
             .collect();
         if !target_read {
-            changes.push(PreviewedChange { target: self.name.into(), kind: "unverified_mutation", before: Value::Null });
+            changes.push(PreviewedChange {
+                target: self.name.into(),
+                kind: "unverified_mutation",
+                before: Value::Null,
+            });
         }
         Preview {
             tool: self.name,
@@ -207,7 +216,9 @@ fn redacted(value: &Value) -> Value {
 }
 
 fn confirmation_required(tool: &str) -> Error {
-    let message = format!("{tool} needs confirmation. Call it with dry_run, then again with the {CONFIRMATION_TOKEN} from the preview.");
+    let message = format!(
+        "{tool} needs confirmation. Call it with dry_run, then again with the {CONFIRMATION_TOKEN} from the preview."
+    );
     Error::new(Status::CONFIRMATION_REQUIRED, message, Remedy::retry_with(DRY_RUN, true))
         .with("dry_run_argument", DRY_RUN)
         .with("confirmation_argument", CONFIRMATION_TOKEN)

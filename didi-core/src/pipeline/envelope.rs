@@ -7,7 +7,9 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::{Confirmation, MAX_RESPONSE_BYTES};
-use crate::{Error, Image, Mode, Object, Remedy, Result, Session, Status, context::Trail, members, registry::ToolEntry};
+use crate::{
+    Error, Image, Mode, Object, Remedy, Result, Session, Status, context::Trail, members, registry::ToolEntry,
+};
 
 /// A successful call.
 #[derive(Clone, Debug)]
@@ -35,7 +37,13 @@ struct BriefSession<'a> {
 }
 
 impl Answer {
-    pub(super) fn new(tool: &ToolEntry, mut payload: Object, confirmation: Option<Confirmation>, trail: Trail, brief: bool) -> Self {
+    pub(super) fn new(
+        tool: &ToolEntry,
+        mut payload: Object,
+        confirmation: Option<Confirmation>,
+        trail: Trail,
+        brief: bool,
+    ) -> Self {
         if !trail.follow_up.is_empty()
             && let Value::Array(steps) = payload.entry("follow_up").or_insert(Value::Array(Vec::new()))
         {
@@ -45,7 +53,8 @@ impl Answer {
         let mode = serde_json::to_value(mode(tool, trail.session.as_ref())).unwrap_or_default();
         payload.insert("execution_mode".into(), mode);
         if let Some(Session { id, kind, descriptor, .. }) = trail.session.as_ref().filter(|_| tool.policy.live) {
-            let session = if brief { members(BriefSession { session_id: id, kind }) } else { Object::clone(descriptor) };
+            let session =
+                if brief { members(BriefSession { session_id: id, kind }) } else { Object::clone(descriptor) };
             payload.extend(members(LiveFields { is_live_engine: true, session_kind: kind, session }));
         }
         Self { payload, images: trail.images, confirmation }
@@ -120,7 +129,8 @@ impl Serialize for Failure {
             session: Option<&'a Object>,
         }
         let error = Body { code: self.error.status(), message: self.error.to_string(), data: error_data(&self.error) };
-        Envelope { error, report: self.error.report(), execution_mode: self.mode, session: self.session.as_deref() }.serialize(serializer)
+        Envelope { error, report: self.error.report(), execution_mode: self.mode, session: self.session.as_deref() }
+            .serialize(serializer)
     }
 }
 
@@ -130,8 +140,10 @@ pub(super) fn check_size(payload: &Object) -> Result<()> {
     if bytes <= MAX_RESPONSE_BYTES {
         return Ok(());
     }
-    let message = format!("The answer would be {bytes} bytes, and the limit is {MAX_RESPONSE_BYTES}. Ask for a smaller part.");
-    Err(Error::new(Status::TOO_LARGE, message, Remedy::field("arguments")).with("max_response_bytes", MAX_RESPONSE_BYTES))
+    let message =
+        format!("The answer would be {bytes} bytes, and the limit is {MAX_RESPONSE_BYTES}. Ask for a smaller part.");
+    Err(Error::new(Status::TOO_LARGE, message, Remedy::field("arguments"))
+        .with("max_response_bytes", MAX_RESPONSE_BYTES))
 }
 
 pub(super) fn json_len(value: &impl Serialize) -> usize {

@@ -25,7 +25,9 @@ pub(crate) async fn guarded<T: Send + 'static>(
             () = deadline_passed(&cx) => Err(timed_out(started.elapsed(), mutates)),
         }
     });
-    task.await.unwrap_or_else(|ended| Err(ended.try_into_panic().map_or_else(Error::internal, |panic| panicked(&*panic, mutates))))
+    task.await.unwrap_or_else(|ended| {
+        Err(ended.try_into_panic().map_or_else(Error::internal, |panic| panicked(&*panic, mutates)))
+    })
 }
 
 async fn deadline_passed(cx: &Context) {
@@ -42,7 +44,10 @@ fn timed_out(waited: Duration, mutates: bool) -> Error {
     let message = format!("The call did not finish in {} s.", waited.as_secs());
     if mutates {
         let remedy = Remedy::none("It may have taken effect. Read the target before you repeat it.");
-        Error::new(Status::TIMEOUT, message, remedy).coded("unknown_outcome").with("outcome", "unknown_outcome").retryable(false)
+        Error::new(Status::TIMEOUT, message, remedy)
+            .coded("unknown_outcome")
+            .with("outcome", "unknown_outcome")
+            .retryable(false)
     } else {
         Error::new(Status::TIMEOUT, message, Remedy::retry_after(Duration::from_secs(1)))
     }

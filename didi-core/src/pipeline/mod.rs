@@ -86,13 +86,19 @@ impl Client {
                 Err(error.coded("unknown_tool").with("name", name).with("toolProfile", server.settings().profile))
             }
             None => {
-                let error = Error::new(Status::NOT_FOUND, format!("There is no tool named {name:.64}."), Remedy::field("name"));
+                let error =
+                    Error::new(Status::NOT_FOUND, format!("There is no tool named {name:.64}."), Remedy::field("name"));
                 Err(error.coded("unknown_tool").suggesting(name, server.tools().map(|tool| tool.name)))
             }
         }
     }
 
-    pub(crate) async fn run(&self, name: &'static str, tool: &Arc<ToolEntry>, mut call: Call) -> Result<Outcome, Failure> {
+    pub(crate) async fn run(
+        &self,
+        name: &'static str,
+        tool: &Arc<ToolEntry>,
+        mut call: Call,
+    ) -> Result<Outcome, Failure> {
         let cx = Context::new(self.server.clone(), call.caller.clone());
         let fingerprint = repeats::fingerprint(name, &call.arguments);
         let result = match Arguments::accept(tool, call.arguments.take()) {
@@ -103,7 +109,8 @@ impl Client {
         match lock(&self.repeats).observe(fingerprint, result) {
             Ok(Outcome::Ask(question)) => Ok(Outcome::Ask(question)),
             Ok(Outcome::Done((payload, confirmation))) => {
-                let brief = trail.session.as_ref().is_some_and(|session| tool.policy.live && self.is_known(session, &call));
+                let brief =
+                    trail.session.as_ref().is_some_and(|session| tool.policy.live && self.is_known(session, &call));
                 Ok(Outcome::Done(Answer::new(tool, payload, confirmation, trail, brief)))
             }
             Err(error) => Err(Failure::new(name, tool, error, trail)),
@@ -149,7 +156,8 @@ impl Client {
 
     /// Whether the client both has this session's descriptor and wants it left out.
     fn is_known(&self, session: &Session, call: &Call) -> bool {
-        let described = lock(&self.described).replace(session.clone()).is_some_and(|last| last.descriptor == session.descriptor);
+        let described =
+            lock(&self.described).replace(session.clone()).is_some_and(|last| last.descriptor == session.descriptor);
         let wants_brief = call.brief_session || self.server.settings().session_descriptor == SessionDescriptor::Once;
         wants_brief && (described || call.caller.session_id.is_some())
     }

@@ -76,13 +76,19 @@ impl Tokens {
         let refuse = |status, message: &str| Error::new(status, message, Remedy::retry_with(DRY_RUN, true));
         let is_this = |grant: &Grant| grant.token == token && grant.confirmer == scope.confirmer;
         let Some((at, grant)) = self.0.iter().enumerate().find(|(_, grant)| is_this(grant)) else {
-            return Err(refuse(Status::CONFLICT, "The confirmation is unknown or already used. Preview the call again."));
+            return Err(refuse(
+                Status::CONFLICT,
+                "The confirmation is unknown or already used. Preview the call again.",
+            ));
         };
         if grant.expires <= Instant::now() {
             return Err(refuse(Status::GONE, "The confirmation has expired. Preview the call again."));
         }
         if grant.binding != scope.binding {
-            return Err(refuse(Status::CONFLICT, "The confirmation is for another tool, other arguments or another session."));
+            return Err(refuse(
+                Status::CONFLICT,
+                "The confirmation is for another tool, other arguments or another session.",
+            ));
         }
         if scope.targets().any(|target| !grant.targets.contains(&target)) {
             let message = "The target has changed since the preview. Preview the call again.";

@@ -37,7 +37,9 @@ fn normalise(generated: Value) -> Object {
     }
     match types(&schema)[..] {
         ["integer" | "number"] => drop(schema.shift_remove("format")),
-        ["array"] if !schema.contains_key("items") => drop(schema.insert("items".into(), normalise(Value::Null).into())),
+        ["array"] if !schema.contains_key("items") => {
+            drop(schema.insert("items".into(), normalise(Value::Null).into()))
+        }
         ["object"] if !is_union && schema.contains_key("properties") => close(&mut schema),
         _ => {}
     }

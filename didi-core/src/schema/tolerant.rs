@@ -55,5 +55,6 @@ fn coerce_members(members: &mut Object, schema: &Object) {
 fn name_axes(value: &Value, schema: &Object) -> Option<Object> {
     let (components, axes) = (value.as_array()?, schema.get("properties")?.as_object()?);
     let is_vector = axes.len() > 1 && axes.keys().eq(["x", "y", "z", "w"].into_iter().take(components.len()));
-    (is_vector && axes.len() == components.len()).then(|| axes.keys().cloned().zip(components.iter().cloned()).collect())
+    (is_vector && axes.len() == components.len())
+        .then(|| axes.keys().cloned().zip(components.iter().cloned()).collect())
 }

@@ -18,7 +18,8 @@ pub(super) fn check(validator: &Validator, schema: &Object, arguments: &Value) -
         return Err(refusal);
     }
     // A misspelt name also shows as a missing one, and is the more useful of the two to report.
-    let is_unknown_name = |error: &ValidationError| matches!(error.kind(), ValidationErrorKind::AdditionalProperties { .. });
+    let is_unknown_name =
+        |error: &ValidationError| matches!(error.kind(), ValidationErrorKind::AdditionalProperties { .. });
     let mut errors: Vec<_> = validator.iter_errors(arguments).take(16).collect();
     errors.sort_by_key(|error| !is_unknown_name(error));
     errors.first().map_or(Ok(()), |error| Err(explain(error, schema)))
@@ -37,7 +38,8 @@ fn misnamed_argument(validator: &Validator, schema: &Object, arguments: &Value) 
     }
     let sent = shorten(sent);
     let message = format!("Unknown argument `{sent}`. Did you mean `{meant}`?");
-    let remedy = if value.to_string().len() <= ECHO_LIMIT { Remedy::retry_with(meant, value) } else { Remedy::field(meant) };
+    let remedy =
+        if value.to_string().len() <= ECHO_LIMIT { Remedy::retry_with(meant, value) } else { Remedy::field(meant) };
     Some(Error::new(crate::Status::INVALID, message, remedy).with("argument", sent).with("did_you_mean", meant))
 }
 

@@ -140,7 +140,7 @@ impl AnalyzeImpact {
             resolved_kind: "node_path",
             impacts: self.collect(project, &files, |kind, text| uses::of_node_path(kind, text, path)),
             limitations: vec![
-                "Only this spelling of the path is found. From another node, the same node has another path.".into(),
+                "Only this whole path is found: not the paths of its children, or its path from another node.".into(),
             ],
             ..Impacts::default()
         })

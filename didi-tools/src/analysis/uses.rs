@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -163,9 +164,12 @@ pub fn serialized(document: &Document<'_>, name: &str) -> Vec<Range<usize>> {
                 .flat_map(|attribute| document.strings_in(attribute)),
         );
         // After the colon of a 3D track comes a bone or a blend shape.
-        let animates_property = |track: &str| {
-            matches!(section.get(&format!("{track}type")).and_then(Variant::as_str), Some("value" | "bezier") | None)
-        };
+        let types = section
+            .entries
+            .iter()
+            .filter(|entry| entry.value.as_str().is_some_and(|sort| !["value", "bezier"].contains(&sort)));
+        let others: FxHashSet<_> = types.filter_map(|entry| entry.key.strip_suffix("type")).collect();
+        let animates_property = |track: &str| !others.contains(track);
         let tracks = section.entries.iter().filter(|entry| {
             entry.value.as_str().is_some_and(|path| path.contains(name))
                 && track_of(entry).is_some_and(animates_property)

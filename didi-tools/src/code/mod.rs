@@ -137,7 +137,7 @@ mod tests {
 
     #[test]
     fn csharp_members_are_found() {
-        let source = "using Godot;\nnamespace N {\npublic partial class A : Node {\n[Signal] public delegate void HitEventHandler(int a);\n\
+        let source = "#if class TOOLS\nnamespace N {\npublic partial class A : Node {\n[Signal] public delegate void HitEventHandler(int a);\n\
                       [Export] public int Speed { get; set; } = Max(1, 2);\nconst string B = @\"\\\"; // class No\n\
                       List<int> Get<T>(int x) { int no = '\"'; }\nenum E { X }\n}}";
         check(

@@ -1,6 +1,6 @@
 //! Puts a declaration into a script, in that script's style.
 
-use std::ops::Range;
+use std::{iter::successors, ops::Range};
 
 use super::{
     Kind, Language, Statements, Symbol, Token, Tokens,
@@ -24,37 +24,84 @@ impl<'t, 'a> Script<'t, 'a> {
 
     /// The documentation and annotations above the old declaration stay, unless the new one has its own.
     pub fn replacing(&self, old: &Symbol, definition: &str) -> String {
-        let (source, lines, indent) =
-            (self.tokens.source, Lines::new(self.tokens.source), self.indent_at(old.span.start));
+        let indent = self.indent_at(old.span.start);
         let fitted = self.fit(definition, indent);
-        let mut replacements = vec![(old.span.start..self.end_of(old), fitted[indent.len()..].to_owned())];
-        let new = Tokens::new(&fitted, Language::GdScript);
-        let renewed: Vec<_> = annotations(&new.all).map(family).collect();
-        let statements = Statements::of(self.tokens).all;
-        let above = statements[..statements.partition_point(|statement| statement.tokens[0].start < old.span.start)]
+        let (new, statements) = (Tokens::new(&fitted, Language::GdScript).all, Statements::of(self.tokens).all);
+        let earlier = statements
             .iter()
-            .rev();
-        let mut top = old.span.start;
-        for tokens in above.map(|statement| statement.tokens).take_while(|tokens| is_only_annotations(tokens)) {
-            let (whole, replaced) = (span_of(tokens), annotations(tokens).filter(|old| renewed.contains(&family(old))));
-            let mut removed: Vec<_> = replaced.map(|annotation| span_of(annotation)).collect();
-            removed.iter_mut().for_each(|span| span.end += leading_blanks(&source[span.end..]).len());
-            if removed.len() == annotations(tokens).count() {
-                removed = vec![self.whole_lines(whole.clone())];
-            }
-            replacements.extend(removed.into_iter().map(|span| (span, String::new())));
-            top = whole.start;
+            .rev()
+            .map(|statement| statement.tokens)
+            .skip_while(|tokens| tokens[0].start >= old.span.start);
+        let above: Vec<_> = earlier.take_while(|tokens| is_only_annotations(tokens)).collect();
+
+        let renewed: Vec<_> = annotations(&new).map(family).collect();
+        let mut removed: Vec<_> =
+            above.iter().flat_map(|statement| self.annotations_among(statement, &renewed)).collect();
+        if fitted
+            .lines()
+            .map(str::trim_start)
+            .take_while(|line| line.starts_with(['#', '@']))
+            .any(|line| line.starts_with("##"))
+        {
+            removed.extend(
+                self.documentation(old.span.start, above.last().map_or(old.span.start, |first| first[0].start)),
+            );
         }
-        if fitted[..new.all.iter().find(|token| token.text != "@").map_or(0, |token| token.start)].contains("##") {
-            let earlier = std::iter::successors(Some(lines.span(old.span.start)), |line| {
-                Some(lines.span(line.start.checked_sub(1).filter(|_| source[..line.start].ends_with('\n'))?))
-            });
-            let is_documentation = |line: &Range<usize>| source[line.clone()].trim_start().starts_with("##");
-            let documentation =
-                earlier.skip(1).take_while(|line| line.end > top || is_documentation(line)).filter(is_documentation);
-            replacements.extend(documentation.map(|line| (self.whole_lines(line), String::new())));
+        let (mut span, mut new_text) = (old.span.start..self.end_of(old), fitted[indent.len()..].to_owned());
+        let groups = self
+            .own_annotations(old)
+            .take_while(|annotation| is_heading(annotation) && !renewed.contains(&family(annotation)));
+        span.start = groups.last().map_or(span.start, |last| self.past_blanks(span_of(last).end));
+        // A comment or a body would take in the declaration after the `;`.
+        let rest = self.past_blanks(span.end);
+        if self.tokens.source[rest..].starts_with(';') && new_text.contains(['#', '\n']) {
+            span.end = self.past_blanks(rest + 1);
+            new_text.extend([self.newline, indent]);
         }
-        splice(source, replacements)
+        let replaced = (span, new_text);
+        splice(self.tokens.source, removed.into_iter().map(|span| (span, String::new())).chain([replaced]).collect())
+    }
+
+    /// The annotations on a declaration's own line go with it. These are those that `definition` lacks.
+    pub fn annotations_lost(&self, old: &Symbol, definition: &str) -> Vec<String> {
+        let new = Tokens::new(definition, Language::GdScript).all;
+        let is_lost = |old: &&[Token]| !is_heading(old) && annotations(&new).all(|new| family(new) != family(old));
+        self.own_annotations(old).filter(is_lost).map(|lost| self.tokens.source[span_of(lost)].to_owned()).collect()
+    }
+
+    fn own_annotations(&self, symbol: &Symbol) -> impl Iterator<Item = &'t [Token<'a>]> {
+        annotations(&self.tokens.all[self.tokens.all.partition_point(|token| token.start < symbol.span.start)..])
+    }
+
+    fn past_blanks(&self, offset: usize) -> usize {
+        offset + leading_blanks(&self.tokens.source[offset..]).len()
+    }
+
+    /// Those of a statement's annotations that are of these families, or its whole lines if all are.
+    fn annotations_among(&self, statement: &[Token<'_>], families: &[&str]) -> Vec<Range<usize>> {
+        let is_among = |annotation: &&[Token]| families.contains(&family(annotation));
+        if annotations(statement).all(|annotation| is_among(&annotation)) {
+            return vec![self.whole_lines(span_of(statement))];
+        }
+        annotations(statement)
+            .filter(is_among)
+            .map(span_of)
+            .map(|span| span.start..self.past_blanks(span.end))
+            .collect()
+    }
+
+    /// The `##` lines above a declaration, whose annotations start at `top`.
+    fn documentation(&self, declaration: usize, top: usize) -> Vec<Range<usize>> {
+        let (source, lines) = (self.tokens.source, Lines::new(self.tokens.source));
+        let line_above =
+            |line: &Range<usize>| source[..line.start].strip_suffix('\n').map(|before| lines.span(before.len()));
+        let is_documentation = |line: &Range<usize>| source[line.clone()].trim_start().starts_with("##");
+        let above = successors(line_above(&lines.span(declaration)), line_above);
+        above
+            .take_while(|line| line.end > top || is_documentation(line))
+            .filter(is_documentation)
+            .map(|line| self.whole_lines(line))
+            .collect()
     }
 
     /// At the end of `class`, or else of the script.
@@ -138,7 +185,12 @@ fn span_of(tokens: &[Token<'_>]) -> Range<usize> {
 /// An annotation's name. A variable can have only one of the exports, so those are one.
 fn family<'a>(annotation: &[Token<'a>]) -> &'a str {
     let name = annotation[1].text;
-    if name.starts_with("export") && !name.ends_with("group") && name != "export_category" { "export" } else { name }
+    if name.starts_with("export") && !is_heading(annotation) { "export" } else { name }
+}
+
+/// Whether an annotation heads all the variables after it, and not just one.
+fn is_heading(annotation: &[Token<'_>]) -> bool {
+    ["export_group", "export_subgroup", "export_category"].contains(&annotation[1].text)
 }
 
 #[cfg(test)]
@@ -172,6 +224,9 @@ mod tests {
             "func f(): pass",
             "func f(): pass\n\n# next\nvar v\n",
         );
+        check("var f = 1; var g", "var f = 2 # two", "var f = 2 # two\nvar g");
+        check("func f():\n\ta = 1 + \\\n# c\n2\n\tb()\n", "func f(): pass", "func f(): pass\n");
+        check("@export_group(\"A\") @export var f", "var f", "@export_group(\"A\") var f");
         check("var a; var f = 1 # why\n", "var f = 2", "var a; var f = 2 # why\n");
     }
 

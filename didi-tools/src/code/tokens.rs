@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use super::Language;
-use crate::format::BYTE_ORDER_MARK;
+use crate::format::{BYTE_ORDER_MARK, SyntaxError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -65,25 +65,29 @@ impl<'a> Tokens<'a> {
         let mut start = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let is_gdscript = language == Language::GdScript;
         // A kind of quote that was once left open is not searched to the end of the file again.
-        let mut left_open = Vec::new();
+        let (mut left_open, mut is_continued) = (Vec::new(), false);
         while let rest @ [first, ..] = &source.as_bytes()[start..] {
             let line_length = || memchr::memchr(b'\n', rest).unwrap_or(rest.len());
             let (kind, length) = match rest {
                 [b'\n', ..] => {
-                    starts_line = true;
+                    starts_line = !is_continued;
                     (None, 1)
                 }
                 [0..=b' ', ..] => (None, 1),
-                [b'\\', b'\n', ..] => (None, 2),
-                [b'\\', b'\r', b'\n', ..] => (None, 3),
-                [b'#', ..] if is_gdscript => (None, line_length()),
+                [b'\\', b'\r' | b'\n', ..] => {
+                    is_continued = !starts_line;
+                    (None, 1)
+                }
+                // In C# it starts a directive. A shader's are kept, for their includes.
+                [b'#', ..] if language != Language::Shader => (None, line_length()),
                 [b'/', b'/', ..] if !is_gdscript => (None, line_length()),
                 [b'/', b'*', comment @ ..] if !is_gdscript => {
                     (None, memchr::memmem::find(comment, b"*/").map_or(rest.len(), |at| at + 4))
                 }
                 [b'"' | b'\'', ..] => {
                     let quote = &rest[..quote_length(rest)];
-                    let is_verbatim = !is_gdscript && (source[..start].ends_with('@') || quote.len() > 1);
+                    let is_verbatim =
+                        !is_gdscript && (source[..start].trim_end_matches('$').ends_with('@') || quote.len() > 1);
                     let spans_lines = (is_gdscript || is_verbatim) && !left_open.contains(&quote);
                     match string_length(rest, quote, is_verbatim, spans_lines) {
                         Some(length) => (Some(Kind::Text), length),
@@ -99,6 +103,7 @@ impl<'a> Tokens<'a> {
                 _ => (Some(Kind::Mark), 1),
             };
             if let Some(kind) = kind {
+                is_continued = false;
                 let starts_line = std::mem::take(&mut starts_line);
                 all.push(Token { kind, text: &source[start..start + length], start, starts_line });
             }
@@ -110,6 +115,15 @@ impl<'a> Tokens<'a> {
     /// The text of the token `offset` places from the one at `at`, or nothing past either end.
     pub fn near(&self, at: usize, offset: isize) -> &'a str {
         at.checked_add_signed(offset).and_then(|at| self.all.get(at)).map_or("", |token| token.text)
+    }
+
+    /// An unresolved merge, unless its markers are only the content of a string.
+    pub fn conflict(&self) -> Option<SyntaxError> {
+        let fault = SyntaxError::conflict_in(self.source)?;
+        self.all
+            .iter()
+            .any(|token| token.starts_line && self.source[token.start..].starts_with("<<<<<<< "))
+            .then_some(fault)
     }
 
     /// The blanks before a token that starts a line.

@@ -35,7 +35,7 @@ struct Job {
     /// Each file's path, and the code to compile there. A file with none is loaded.
     files: Vec<(String, String)>,
     autoloads: BTreeMap<String, String>,
-    /// The files that are not really loaded, each with its class.
+    /// The files that are not really loaded, each with its class, or with none if it would not load.
     stand_ins: BTreeMap<String, String>,
     caches: BTreeMap<String, PathBuf>,
 }
@@ -86,7 +86,9 @@ fn prepare(project: &Project, files: Vec<(String, String)>, place: Place) -> Res
         files,
         autoloads: singletons.map(|autoload| (autoload.name, autoload.path)).collect(),
         stand_ins: scenes
-            .map(|scene| (scene.path.clone(), "PackedScene".into()))
+            .map(|scene| {
+                (scene.path.clone(), if index.facts(scene).fault.is_none() { "PackedScene" } else { "" }.into())
+            })
             .chain(caches::unimported_assets(&index))
             .collect(),
         caches: caches

@@ -29,8 +29,9 @@ func check(path: String, source: String, stop_before_running: bool) -> String:
 
 
 func _passes_analyser(path: String, source: String) -> bool:
-	_compiles_as_script(path, source + STOP)
-	var last_line: int = source.count("\n") + 1
+	var ended: String = source.rstrip("\\\r\n")
+	_compiles_as_script(path, ended + STOP)
+	var last_line: int = ended.count("\n") + 1
 	var own: Array[Dictionary] = []
 	for error: Dictionary in _errors:
 		var message: String = error.message

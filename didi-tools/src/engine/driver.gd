@@ -22,6 +22,8 @@ class StandIns:
 
 	func _load(path: String, _original: String, _threads: bool, _cache_mode: int) -> Variant:
 		var type: String = classes[path]
+		if type.is_empty():
+			return ERR_FILE_CORRUPT
 		var by_family: Dictionary = {"Font": "FontFile", "Mesh": "ArrayMesh"}
 		by_family["Texture2D"] = "CompressedTexture2D"
 		var concrete: String = by_family.get(type, type)

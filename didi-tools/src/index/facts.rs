@@ -53,7 +53,14 @@ impl Facts {
         let facts = match kind {
             FileKind::BinaryScene | FileKind::BinaryResource => binary::read(disk, path).map_err(unreadable),
             _ if kind.is_text() || kind == FileKind::Uid => {
-                read_bytes(disk).map_err(unreadable).and_then(format::decode).map(|text| Self::of(path, &text))
+                read_bytes(disk).map_err(unreadable).map(|bytes| match str::from_utf8(&bytes) {
+                    Ok(text) => Self::of(path, text),
+                    // Godot cannot load it, but once it is repaired it will need what it names.
+                    Err(_) => Self {
+                        fault: format::decode(bytes.clone()).err(),
+                        ..Self::of(path, &String::from_utf8_lossy(&bytes))
+                    },
+                })
             }
             _ => references::of_source(disk, path)
                 .map(|references| Self { references, ..Self::default() })
@@ -117,7 +124,7 @@ impl Facts {
 
     fn of_code(path: &str, tokens: &Tokens<'_>) -> Self {
         let outline = Outline::of(tokens);
-        let (references, fault) = (references::of_code(path, tokens), SyntaxError::conflict_in(tokens.source));
+        let (references, fault) = (references::of_code(path, tokens), tokens.conflict());
         Self {
             names_used: names_in_code(tokens, &outline),
             fingerprint: name_hash(tokens.source),

@@ -10,6 +10,7 @@ use std::{
 
 use percent_encoding::percent_decode;
 use regex::bytes::Regex;
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -79,7 +80,10 @@ impl<'a> Collector<'a> {
         let scheme = written.find("://").map_or(0, |at| at + 3);
         let written = &written[..written[scheme..].find(':').map_or(written.len(), |at| scheme + at)];
         let uid = is_uid(written).then(|| written.to_owned());
-        let path = paths::join(folder, &written.replace("\\'", "'")).filter(|_| !written.is_empty());
+        let quoted = written.contains('\\').then(|| format!("\"{written}\""));
+        let unescaped = quoted.as_deref().and_then(|quoted| Variant::parse(quoted).ok());
+        let path = paths::join(folder, unescaped.as_ref().and_then(Variant::as_str).unwrap_or(written))
+            .filter(|_| !written.is_empty());
         (path.is_some() || uid.is_some()).then_some(())?;
         let (line, span) = (self.lines.number(span.start), span.start..span.start + written.len());
         Some(self.found.push_mut(Reference { kind, path, uid, id: None, line, span, is_relative: scheme == 0 }))
@@ -97,10 +101,9 @@ impl<'a> Collector<'a> {
             let is_whole = matches!(&content[..at], "" | "*");
             let ends: &[char] =
                 if is_whole { &['"', '\r', '\n', '|'] } else { &['"', '\r', '\n', '|', '\\', '\'', '[', ']'] };
-            let length = rest.find(ends).unwrap_or(rest.len());
-            let length = rest[6..length]
-                .find(paths::ROOT)
-                .map_or(length, |next| rest[..6 + next].trim_end_matches([',', ';', ' ']).len());
+            let next = rest[6..].find("://").and_then(|next| rest.get(..3 + next)).filter(|own| own.len() > 6);
+            let own = next.map_or(rest, |own| own.trim_end_matches([',', ';', ' ']));
+            let length = own.find(ends).unwrap_or(own.len());
             let kind = if is_whole && length == rest.len() { whole } else { ReferenceKind::PathLiteral };
             self.path(kind, span.start + at..span.start + at + length, paths::ROOT);
             taken = at + length;
@@ -180,13 +183,23 @@ pub(super) fn of_document(path: &str, kind: FileKind, document: &Document<'_>) -
 
 pub(super) fn of_code(path: &str, tokens: &Tokens<'_>) -> Vec<Reference> {
     let (mut collector, folder) = (Collector::new(tokens.source), paths::folder_of(path));
+    // A file that the code asks about before it loads it may be absent.
+    let optional: FxHashSet<_> = tokens
+        .all
+        .array_windows()
+        .filter(|[function, _, _]| ["exists", "Exists", "file_exists", "FileExists"].contains(&function.text))
+        .map(|[_, _, path]| path.text)
+        .collect();
+    let has_own_load = tokens.all.array_windows().any(|[keyword, name]| (keyword.text, name.text) == ("func", "load"));
     for (at, token) in tokens.all.iter().enumerate().filter(|(_, token)| token.kind == Kind::Text) {
         let (before, span) = (|offset: isize| tokens.near(at, -offset), token.content_span());
         // C# gives a type between the name and the parenthesis.
         let name_at = if before(2) == ">" { 5 } else { 2 };
         let function = if before(1) == "(" && matches!(tokens.near(at, 1), ")" | ",") { before(name_at) } else { "" };
         let is_loader = match function {
-            "load" | "Load" => before(name_at + 1) != "." || ["ResourceLoader", "GD"].contains(&before(name_at + 2)),
+            _ if optional.contains(token.text) => false,
+            "load" | "Load" if before(name_at + 1) == "." => ["ResourceLoader", "GD"].contains(&before(name_at + 2)),
+            "load" => !has_own_load,
             other => ["change_scene_to_file", "ChangeSceneToFile"].contains(&other),
         };
         let is_gdscript = tokens.language == Language::GdScript;

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use crate::{
     cut,
     engine::{self, Scratch},
-    project::Project,
+    project::{Project, paths},
 };
 
 /// What only an editor uses of Godot's caches.
@@ -37,12 +37,12 @@ pub struct SceneRun {
 }
 
 impl Trial {
-    /// It has files of its own, so that nothing that runs in it can write to the project's.
+    /// It has files of its own, so that what a game writes in it does not reach the project's. Links stay links.
     pub fn new(original: &Project, files: &[(String, String)], will_run: bool) -> Result<Self> {
         let failed = |error: io::Error| Error::internal(format!("The project could not be copied: {error}"));
         let (scratch, needs_import) =
             (Scratch::new()?, will_run && !engine::unimported_assets(&original.index()).is_empty());
-        copy(original, &scratch.path("project"), needs_import).map_err(failed)?;
+        copy_project(original, &scratch.path("project"), needs_import).map_err(failed)?;
         let project = Project::open(&scratch.path("project")).map_err(failed)?;
         for (path, content) in files {
             let disk = project.on_disk(path);
@@ -89,24 +89,38 @@ impl Trial {
 }
 
 /// Imported files are shared unless an import is to write more.
-fn copy(project: &Project, to: &Path, will_import: bool) -> io::Result<()> {
-    let data = project.on_disk(&project.data_folder());
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        let (name, is_in_data) = (entry.file_name().to_string_lossy(), entry.path().parent() == Some(&data));
-        let is_hidden_folder = name.starts_with('.') && entry.file_type().is_dir() && entry.path() != data;
-        entry.depth() == 0 || !(is_hidden_folder || is_in_data && EDITOR_CACHES.contains(&&*name))
-    };
-    let mut entries = WalkDir::new(project.root()).follow_links(false).into_iter().filter_entry(is_wanted);
-    while let Some(entry) = entries.next().transpose()? {
+fn copy_project(project: &Project, to: &Path, will_import: bool) -> io::Result<()> {
+    let data = project.data_folder();
+    let (own_data, imported) = (project.on_disk(&data), project.on_disk(&(data.clone() + "imported")));
+    let is_hidden_folder =
+        |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) && path.is_dir();
+    copy(project.root(), to, |path| path == own_data || is_hidden_folder(path))?;
+    // On its own, so that it is copied even if it is a link: the trial writes to it.
+    if own_data.is_dir() {
+        let new_data = paths::on_disk(to, &data);
+        copy(&own_data, &new_data, |path| {
+            path == imported || EDITOR_CACHES.iter().any(|name| path == own_data.join(name))
+        })?;
+        if imported.is_dir() && (will_import || link(&imported, &new_data.join("imported")).is_err()) {
+            copy(&imported, &new_data.join("imported"), |_| false)?;
+        }
+    }
+    Ok(())
+}
+
+fn copy(from: &Path, to: &Path, is_left_out: impl Fn(&Path) -> bool) -> io::Result<()> {
+    fs::create_dir(to)?;
+    for entry in WalkDir::new(from).min_depth(1).into_iter().filter_entry(|entry| !is_left_out(entry.path())) {
+        let entry = entry?;
         let (source, kind) = (entry.path(), entry.file_type());
-        let target = to.join(source.strip_prefix(project.root()).map_err(io::Error::other)?);
-        let is_shared = kind.is_dir() && !will_import && source == data.join("imported");
-        if (is_shared || kind.is_symlink()) && link(source, &target).is_ok() {
-            is_shared.then(|| entries.skip_current_dir());
+        let target = to.join(source.strip_prefix(from).map_err(io::Error::other)?);
+        if kind.is_symlink() {
+            link(source, &target)?;
         } else if kind.is_dir() {
             fs::create_dir(target)?;
         } else if kind.is_file() {
-            io::copy(&mut fs::File::open(source)?, &mut fs::File::create(&target)?)?;
+            // Not `fs::copy`, which would keep a file read-only.
+            io::copy(&mut fs::File::open(source)?, &mut fs::File::create(target)?)?;
         }
     }
     Ok(())

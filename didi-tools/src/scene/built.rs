@@ -129,6 +129,14 @@ impl<'p> Built<'p> {
                 self.nodes[*existing].layers.push(Rc::clone(section));
                 continue;
             }
+            // With neither, it only overrides a node of another scene, which may be one that was not read.
+            if section.class.is_none() && section.instance.is_none() && self.nodes[parent].layers[0].class.is_some() {
+                self.note(format!(
+                    "{path}: it changes `{}`, which the scene that it came from no longer has.",
+                    section.name
+                ));
+                continue;
+            }
             let node = self.create(section, origin, Origin::Instance)?;
             let siblings = &mut self.nodes[parent].children;
             siblings.insert(section.position.unwrap_or(usize::MAX).min(siblings.len()), node);
@@ -205,12 +213,12 @@ impl<'p> Built<'p> {
                 json.as_mut().map(|json| properties(json, node, MAX_VALUES)).unwrap_or_default();
             Rc::new(Declared {
                 name: text("name").unwrap_or_default(),
-                class: text("type"),
+                class: text("type").or(attribute("instance_placeholder").map(|_| "InstancePlaceholder".into())),
                 parent: text("parent"),
                 instance: file(attribute("instance")).or(text("instance_placeholder")),
                 is_placeholder: attribute("instance_placeholder").is_some(),
                 is_editable: editable.contains(&*crate::index::node_path(node)),
-                position: attribute("index").map(|index| index.to_float() as usize),
+                position: attribute("index").and_then(|index| usize::try_from(index.to_float() as i64).ok()),
                 script: file(node.get("script")),
                 groups: attribute("groups")
                     .map(Variant::strings)

@@ -111,11 +111,11 @@ enum Subject {
 
 impl Subject {
     fn new(project: &Project, path: String, source: Option<String>) -> Result<Self> {
+        let field = if source.is_some() { "source_text" } else { "file_path" };
         match source.map_or_else(|| project.try_read(&path), Ok) {
-            Ok(source) if source.contains('\0') => Err(Error::invalid(
-                "source_text",
-                format!("{path} holds a NUL character, at which the engine would cut it."),
-            )),
+            Ok(source) if source.contains('\0') => {
+                Err(Error::invalid(field, format!("{path} holds a NUL character, at which the engine would cut it.")))
+            }
             Ok(source) => Ok(Self::Code(Code::new(&path, &source))),
             Err(fault) if fault.cause == Cause::Encoding => Ok(Self::Broken(Diagnostic::of_fault(&path, &fault))),
             Err(fault) => Err(refusal(&path, &fault)),

@@ -26,7 +26,7 @@ struct PatchMethod {
     /// The member's name.
     #[schemars(length(min = 1, max = 256))]
     method_name: String,
-    /// Its whole new declaration.
+    /// Its whole new declaration, with annotations such as @export. Those on the lines above it stay.
     #[schemars(length(min = 1, max = 1_048_576))]
     new_definition: String,
     /// What kind of member it is.
@@ -42,6 +42,7 @@ struct PatchMethod {
 #[derive(Serialize)]
 struct Patch {
     symbol_exists: bool,
+    annotations_removed: Vec<String>,
     #[serde(skip)]
     code: Code,
 }
@@ -51,6 +52,9 @@ struct Patched {
     file_path: String,
     /// Whether the member was added, not replaced.
     created: bool,
+    /// Those on the old declaration's own line that the new one lacks, such as @onready.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    annotations_removed: Vec<String>,
     #[serde(flatten)]
     verdict: Verdict,
     #[serde(flatten)]
@@ -119,13 +123,15 @@ impl PatchMethod {
         let Some(scope) = self.scope.as_deref().filter(|scope| !scope.is_empty()) else { return Ok(None) };
         let (outer, name) = scope.rsplit_once('.').unwrap_or(("", scope));
         let is_home = |class: &&Symbol| {
-            class.kind == SymbolKind::Class && class.stands_alone && class.scope == outer && class.name == name
+            let has_block = class.span.end > class.head_end;
+            class.kind == SymbolKind::Class && has_block && class.scope == outer && class.name == name
         };
-        symbols
-            .iter()
-            .find(is_home)
-            .map(Some)
-            .ok_or_else(|| Error::invalid("scope", format!("There is no inner class `{scope:.256}`.")))
+        symbols.iter().find(is_home).map(Some).ok_or_else(|| {
+            Error::invalid(
+                "scope",
+                format!("There is no inner class `{scope:.256}` with its members on lines of their own."),
+            )
+        })
     }
 }
 
@@ -143,7 +149,7 @@ impl Change for PatchMethod {
             Statements::of(&tokens).faults.into_iter().find(|fault| fault.rule == Statements::OPEN_STRING);
         let open_string = open_string
             .map(|fault| SyntaxError::at(&source, fault.offset, Cause::Malformed, "a string is never closed"));
-        if let Some(fault) = SyntaxError::conflict_in(&source).or(open_string) {
+        if let Some(fault) = tokens.conflict().or(open_string) {
             return Err(refusal(&path, &fault));
         }
         let (symbols, script) = (Outline::of(&tokens).symbols, Script::new(&tokens));
@@ -154,7 +160,8 @@ impl Change for PatchMethod {
         };
         let code = Code::new(&path, &patched);
         draft.write(&path, patched)?;
-        Ok(Patch { symbol_exists: old.is_some(), code })
+        let annotations_removed = old.map(|old| script.annotations_lost(old, &self.new_definition)).unwrap_or_default();
+        Ok(Patch { symbol_exists: old.is_some(), annotations_removed, code })
     }
 }
 
@@ -169,9 +176,15 @@ impl Tool for PatchMethod {
     }
 
     async fn call(self, cx: &Context) -> Result<Patched> {
-        let (Patch { symbol_exists, code }, copies) = files::commit(cx, &self).await?;
+        let (Patch { symbol_exists, annotations_removed, code }, copies) = files::commit(cx, &self).await?;
         let file_path = code.path.clone();
-        Ok(Patched { file_path, created: !symbol_exists, verdict: code.judge_written(cx).await, copy: copies.into() })
+        Ok(Patched {
+            file_path,
+            created: !symbol_exists,
+            annotations_removed,
+            verdict: code.judge_written(cx).await,
+            copy: copies.into(),
+        })
     }
 }
 register!(PatchMethod);

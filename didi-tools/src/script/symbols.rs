@@ -5,7 +5,7 @@ use serde_with::skip_serializing_none;
 
 use crate::{
     code::{Language, Outline, Symbol, SymbolKind, Tokens},
-    format::{Lines, SyntaxError},
+    format::Lines,
     index::FileKind,
     number,
     project::{blocking, refusal},
@@ -81,9 +81,10 @@ impl Tool for GetSymbols {
                 }
                 (None, None) => return Err(Error::invalid("file_path", "Give file_path or source_text.")),
             };
-            match SyntaxError::conflict_in(&source) {
+            let tokens = Tokens::new(&source, FileKind::of(&path).language().unwrap_or(Language::GdScript));
+            match tokens.conflict() {
                 Some(fault) => Err(refusal(&path, &fault)),
-                None => Ok(list(path, &source, self.max_symbols)),
+                None => Ok(list(path, &tokens, self.max_symbols)),
             }
         })
         .await
@@ -91,9 +92,9 @@ impl Tool for GetSymbols {
 }
 register!(GetSymbols);
 
-fn list(file_path: String, source: &str, max_symbols: usize) -> Symbols {
-    let language = FileKind::of(&file_path).language().unwrap_or(Language::GdScript);
-    let Outline { class_name, extends, mut symbols, .. } = Outline::of(&Tokens::new(source, language));
+fn list(file_path: String, tokens: &Tokens<'_>, max_symbols: usize) -> Symbols {
+    let Tokens { source, language, .. } = *tokens;
+    let Outline { class_name, extends, mut symbols, .. } = Outline::of(tokens);
     // The script's own name is not among what it holds.
     symbols.retain(|symbol| language != Language::GdScript || symbol.kind != SymbolKind::Class || symbol.stands_alone);
     let mut listed = Symbols {

@@ -73,7 +73,8 @@ impl Diagnostic {
 
     /// The faults that the engine would misplace, misname or pass over.
     pub fn before_engine(project: &Project, path: &str, source: &str) -> Option<Self> {
-        let conflict = SyntaxError::conflict_in(source).map(|fault| Self::of_fault(path, &fault));
+        let conflict =
+            Tokens::new(source, FileKind::of(path).language()?).conflict().map(|fault| Self::of_fault(path, &fault));
         conflict.or_else(|| (FileKind::of(path) == FileKind::Shader).then(|| shader::fault(project, path, source))?)
     }
 }
@@ -194,6 +195,8 @@ impl Code {
         verdict.engine_exit_code = checks.run.exit_code;
         verdict.engine_duration_seconds = Some(checks.run.duration.as_secs_f64());
         if let Some(compiled) = checks.verdicts.pop() {
+            let scope = "The scripts that it uses were only checked as far as their declarations.";
+            verdict.limitation = (FileKind::of(&self.path) == FileKind::GdScript).then(|| scope.into());
             return Ok(verdict.of_engine(Backend::Spawned, checks.engine_version, &self.path, compiled));
         }
         let mut verdict = Verdict { engine_timed_out: Some(checks.run.timed_out), truncated: true, ..verdict };

@@ -73,7 +73,8 @@ pub fn broken(index: &Index) -> Vec<BrokenReference> {
         index.read(|file| file.kind == FileKind::Import).into_iter().filter_map(|(_, facts)| facts.import.as_ref());
     let made: FxHashSet<_> = imports.flat_map(|import| &import.outputs).map(String::as_str).collect();
     let is_unknown = |uid: &&String| !index.uids().contains_key(*uid);
-    let is_missing = |path: &str| !index.exists(path) && !made.contains(path);
+    let is_missing =
+        |path: &str| !index.exists(path) && !made.contains(path) && !index.exists(&format!("{path}.remap"));
     let suspects = index.users(|reference, target| match target {
         None => true,
         Some(path) if is_missing(path) => reference.kind != ReferenceKind::PathLiteral,
