@@ -113,6 +113,11 @@ impl Coverage {
         is_searchable
     }
 
+    fn count(&mut self, bytes: u64) {
+        self.scanned_files += 1;
+        self.scanned_bytes += bytes;
+    }
+
     fn skip(&mut self, path: &str, reason: &'static str, detail: String) {
         self.skipped_files += 1;
         self.diagnostics.extend((self.diagnostics.len() < MAX_DIAGNOSTICS).then(|| Skipped {

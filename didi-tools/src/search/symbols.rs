@@ -1,4 +1,5 @@
 use didi_core::{Context, Error, Policy, Read, Result, Tool, register};
+use rayon::prelude::*;
 use regex::RegexBuilder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -89,24 +90,22 @@ impl SearchSymbols {
             is_wanted(file)
                 && coverage.admits(&file.path, &place, matches!(file.kind, FileKind::GdScript | FileKind::CSharp))
         });
-        let mut found = Vec::new();
-        for (file, facts) in scripts {
-            if let Some(fault) = facts.fault.as_ref().filter(|fault| fault.cause != Cause::MergeConflict) {
-                coverage.skip_for(&file.path, fault);
-                continue;
+        for (file, facts) in &scripts {
+            match facts.fault.as_ref().filter(|fault| fault.cause != Cause::MergeConflict) {
+                Some(fault) => coverage.skip_for(&file.path, fault),
+                None => coverage.count(file.size()),
             }
-            (coverage.scanned_files, coverage.scanned_bytes) =
-                (coverage.scanned_files + 1, coverage.scanned_bytes + file.size());
+        }
+        // A regex shares its scratch space between threads, and a clone has its own.
+        let found = scripts.into_par_iter().map_with(pattern, |pattern, (file, facts)| {
             let of_kind = facts
                 .outline
                 .symbols
                 .iter()
                 .filter(|symbol| self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&symbol.kind)));
-            let room = (self.scope.max_results + 1).saturating_sub(found.len());
-            found.extend(
-                of_kind.filter(|symbol| pattern.is_match(&symbol.name)).take(room).map(|symbol| (file, symbol)),
-            );
-        }
+            of_kind.filter(|symbol| pattern.is_match(&symbol.name)).map(|symbol| (file, symbol)).collect::<Vec<_>>()
+        });
+        let mut found: Vec<_> = found.flatten_iter().collect();
         coverage.truncated = cut(&mut found, self.scope.max_results);
         let mut matches = Vec::new();
         for in_file in found.chunk_by(|(a, _), (b, _)| a.path == b.path) {

@@ -94,8 +94,7 @@ impl SearchText {
             for (path, outcome) in batch.iter().zip(searched) {
                 match outcome {
                     Ok((bytes, found)) => {
-                        (coverage.scanned_files, coverage.scanned_bytes) =
-                            (coverage.scanned_files + 1, coverage.scanned_bytes + bytes as u64);
+                        coverage.count(bytes as u64);
                         matches.extend(found);
                     }
                     Err(fault) => coverage.skip_for(path, &fault),
