@@ -45,6 +45,7 @@ pub fn locate() -> Located {
 }
 
 /// An executable that has shown that it is a recent Godot.
+#[cfg(feature = "bridge")]
 pub async fn find() -> Result<PathBuf> {
     let godot = locate().executable?;
     check_version(&godot).await.map(|()| godot)

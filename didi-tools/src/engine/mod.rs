@@ -6,10 +6,10 @@ mod executable;
 mod process;
 
 #[cfg(feature = "bridge")]
-pub use self::executable::unavailable;
+pub use self::executable::{command, find, unavailable};
 pub use self::{
     caches::{refresh_caches, unimported_assets},
     check::{Place, check},
-    executable::{command, find, locate},
+    executable::locate,
     process::{Run, Scratch, run},
 };
