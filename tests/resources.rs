@@ -54,6 +54,12 @@ fn values_take_their_declared_types() {
         json!([0.0, 1.0])
     );
 
+    let machine = json!({ "save_path": "states.tres", "resource_type": "AnimationNodeStateMachine", "properties": { "graph_offset": { "x": 1, "y": 2 } } });
+    assert_eq!(
+        didi.ok("resource_create", machine)["property_check"]["not_declared_but_written"],
+        json!(["graph_offset"])
+    );
+    loads_as(&project, "res://states.tres", &[("r.get_graph_offset()", "Vector2(1, 2)")]);
     let sets = json!({ "action_sets": [{ "type": "OpenXRActionSet", "priority": 2 }] });
     didi.ok(
         "resource_create",

@@ -202,10 +202,7 @@ impl<'p> Builder<'p> {
         if let Some(slot) = scripted.or_else(|| reference::property_slot(&class.engine, name)) {
             return Ok(Some(slot));
         }
-        // The reference leaves out the names that only storage uses.
-        let is_for_storage =
-            name.starts_with('_') || name.contains('/') || (class.engine == "TileSet" && name.starts_with("pattern_"));
-        if check.checked && !self.allow_unknown && !is_for_storage {
+        if check.checked && !self.allow_unknown && !reference::may_store(&class.engine, name) {
             let names = variables
                 .map(|variable| variable.name.as_str())
                 .chain(reference::property_names(&class.engine).map(|name| name as &str));

@@ -83,6 +83,24 @@ pub fn property_names(class: &str) -> impl Iterator<Item = &'static str> {
     inherited(class, |class| &class.properties).map(|property| property.name.as_str())
 }
 
+/// Whether `name` may be a property that only storage uses, which the dump leaves out.
+pub fn may_store(class: &str, name: &str) -> bool {
+    let starts: &[&str] = match class {
+        "Animation" => &["markers"],
+        "AnimationNodeBlendTree" => &["node_connections"],
+        "AnimationNodeStateMachine" => &["graph_offset", "transitions"],
+        "OptimizedTranslation" => &["bucket_table", "hash_table", "strings"],
+        "Skin" => &["bind_count"],
+        "TileMapPattern" => &["tile_data"],
+        "TileSet" => &["pattern_"],
+        "VisualShader" => &["mode"],
+        // Their lists depend on their other settings.
+        _ if is_a(class, "SkeletonModification2D") => return true,
+        _ => &[],
+    };
+    name.starts_with('_') || name.contains('/') || starts.iter().any(|start| name.starts_with(start))
+}
+
 /// What a property of `class`, or of an ancestor, holds.
 pub fn property_slot(class: &str, name: &str) -> Option<Slot> {
     let property = inherited(class, |class| &class.properties).find(|property| property.name == name)?;
