@@ -23,7 +23,7 @@ impl App {
             .session_descriptor(options.session_descriptor())
             .skip_confirmations(options.skips_confirmations());
         if let Some(project) = &project {
-            builder = builder.project_root(project.root().to_string_lossy()).state(project.clone());
+            builder = project.install(builder);
         }
         #[cfg(feature = "bridge")]
         let sessions = project.map(|project| Sessions::new(project, crate::BUILD_ID).auto_editor(options.auto_editor));

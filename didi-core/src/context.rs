@@ -8,7 +8,10 @@ use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Effect, Error, FollowUp, HostRequest, Object, Op, Plan, Remedy, Result, Server, Session, Status};
+use crate::{
+    Effect, Error, FollowUp, HostRequest, Object, Op, Plan, Remedy, Result, Server, Session, Status,
+    pipeline::Arguments,
+};
 
 /// A picture in an answer.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +48,7 @@ pub(crate) struct Trail {
     pub notes: Object,
     pub follow_up: Vec<FollowUp>,
     pub images: Vec<Image>,
+    pub record: Object,
 }
 
 /// A tool's view of the server during one call.
@@ -112,6 +116,17 @@ impl Context {
         self.trail().images.push(image);
     }
 
+    /// Tells the server's [`Journal`](crate::Journal) what this call changed. A member replaces one that was given before.
+    pub fn record(&self, change: Object) {
+        self.trail().record.extend(change);
+    }
+
+    /// Reads `arguments` as a call of `tool` would be read, for a tool that passes calls on.
+    pub fn accept(&self, tool: &str, arguments: Object) -> Result<Object> {
+        let (_, tool) = self.0.server.find(tool)?;
+        Arguments::accept_plain(tool, arguments)
+    }
+
     /// The id of the session that the client named for this call, if it named one.
     pub fn named_session(&self) -> Option<&str> {
         self.0.caller.session_id.as_deref()
@@ -146,7 +161,13 @@ impl Context {
         })?;
         let arguments = serde_json::value::to_raw_value(op).map_err(Error::internal)?;
         let mutates = O::Effect::MUTATES && !dry_run;
-        let request = HostRequest { dry_run, mutates, session_id, ..HostRequest::of::<O>(&arguments) };
+        let request = HostRequest {
+            dry_run,
+            mutates,
+            session_id,
+            extra_time: op.extra_time(),
+            ..HostRequest::of::<O>(&arguments)
+        };
         let exchange = host.send(request, self).await;
         let mut trail = self.trail();
         trail.session = exchange.session;
@@ -163,6 +184,10 @@ impl Context {
 
     pub(crate) fn server(&self) -> &Server {
         &self.0.server
+    }
+
+    pub(crate) fn caller(&self) -> &Caller {
+        &self.0.caller
     }
 
     pub(crate) fn deadline(&self) -> Instant {

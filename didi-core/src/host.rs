@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use serde_json::value::RawValue;
@@ -56,13 +56,23 @@ pub struct HostRequest<'a> {
     pub session_kinds: &'static [&'static str],
     /// The session that the client named, if it named one.
     pub session_id: Option<&'a str>,
+    /// How much longer than usual the host may take.
+    pub extra_time: Duration,
 }
 
 impl<'a> HostRequest<'a> {
     /// A request to run the op whose JSON is `arguments`, in the default session.
     pub fn of<O: Op>(arguments: &'a RawValue) -> Self {
         let (mutates, session_kinds) = (O::Effect::MUTATES, O::POLICY.session_kinds);
-        Self { op: O::NAME, arguments, dry_run: false, mutates, session_kinds, session_id: None }
+        Self {
+            op: O::NAME,
+            arguments,
+            dry_run: false,
+            mutates,
+            session_kinds,
+            session_id: None,
+            extra_time: Duration::ZERO,
+        }
     }
 
     /// Whether a session of this kind can run it.

@@ -63,6 +63,7 @@ macro_rules! with_server {
 with_server! {
     mod context;
     mod host;
+    mod journal;
     mod listing;
     mod mcp;
     mod pipeline;
@@ -80,8 +81,9 @@ with_server! {
     pub use context::{Context, Image};
     pub use host::{Exchange, Host, HostRequest, Session};
     pub use inventory;
+    pub use journal::{Journal, Mutated, is_secret};
     pub use listing::{Annotations, ToolListing};
-    pub use pipeline::{Answer, Client, Confirmation, Failure};
+    pub use pipeline::{Answer, Client, Confirmation, Failure, jobs::{JobState, JobStatus}};
     pub use prompt::Prompt;
     pub use registry::{BuildError, Entry};
     pub use resource::Resource;

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -16,11 +18,16 @@ pub trait Op: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static 
     /// What it does to the host.
     type Effect: Effect;
     /// What the host answers.
-    type Output: Serialize + DeserializeOwned + JsonSchema + Send;
+    type Output: Serialize + DeserializeOwned + JsonSchema + Send + 'static;
 
     /// Refuses arguments that are wrong whatever the host holds, before one is looked for.
     fn check(&self) -> Result<()> {
         Ok(())
+    }
+
+    /// How much longer than usual the host may take over this request.
+    fn extra_time(&self) -> Duration {
+        Duration::ZERO
     }
 
     /// Answers the tool call. Override it to answer without a host too.

@@ -90,6 +90,9 @@ pub struct Policy {
     pub(crate) deadline: Duration,
     pub(crate) aliases: &'static [&'static str],
     pub(crate) sections: &'static [&'static str],
+    pub(crate) toolset: Option<&'static str>,
+    pub(crate) job: bool,
+    pub(crate) legacy: bool,
     pub(crate) core: bool,
     pub(crate) idempotent: bool,
     pub(crate) open_world: bool,
@@ -106,6 +109,9 @@ impl Policy {
             deadline: Duration::from_secs(30),
             aliases: &[],
             sections: &[],
+            toolset: None,
+            job: false,
+            legacy: false,
             core: false,
             idempotent: false,
             open_world: false,
@@ -145,6 +151,26 @@ impl Policy {
     #[must_use]
     pub const fn sections(self, sections: &'static [&'static str]) -> Self {
         Self { sections, ..self }
+    }
+
+    /// Names the set of tools that it belongs to.
+    #[must_use]
+    pub const fn toolset(self, name: &'static str) -> Self {
+        Self { toolset: Some(name), ..self }
+    }
+
+    /// Lets a call go on after its request: as a job that `request_id` names, or as an MCP task.
+    ///
+    /// Other calls run beside it. A mutation must watch `Context::cancelled` if it is to be stopped.
+    #[must_use]
+    pub const fn job(self) -> Self {
+        Self { job: true, ..self }
+    }
+
+    /// Marks a tool that is kept only for older clients.
+    #[must_use]
+    pub const fn legacy(self) -> Self {
+        Self { legacy: true, ..self }
     }
 
     /// Keeps the tool in the `core` profile.

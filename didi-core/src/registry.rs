@@ -118,6 +118,11 @@ impl ToolEntry {
         if !self.policy.live && self.policy.without_host == Mode::Unavailable {
             return Some("has no mode to run in");
         }
+        if self.policy.job
+            && self.input.arguments().any(|(name, ..)| [schema::REQUEST_ID, schema::CANCEL].contains(&name))
+        {
+            return Some("is a job, so `request_id` and `cancel` belong to the pipeline");
+        }
         self.input.fault()
     }
 }

@@ -9,8 +9,9 @@ use serde::Serialize;
 use tokio::task::JoinSet;
 
 use crate::{
-    BuildError, Client, Entry, Host, Prompt, Resource, Session, Tool, ToolListing, Transport, mcp,
-    pipeline::Tokens,
+    BuildError, Client, Entry, Error, Host, Journal, Prompt, Remedy, Resource, Result, Session, Status, Tool,
+    ToolListing, Transport, mcp,
+    pipeline::{Tokens, jobs::Jobs},
     registry::{Registry, ToolEntry},
 };
 
@@ -47,6 +48,7 @@ pub(crate) struct Settings {
     pub profile: Profile,
     pub session_descriptor: SessionDescriptor,
     pub skip_confirmations: bool,
+    pub journal: Option<Box<dyn Journal>>,
     host: Option<Arc<dyn Host>>,
     state: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
 }
@@ -99,6 +101,12 @@ impl ServerBuilder {
         self
     }
 
+    /// Sets who is told of each mutation.
+    pub fn journal(mut self, journal: impl Journal) -> Self {
+        self.settings.journal = Some(Box::new(journal));
+        self
+    }
+
     /// Sets the guide that clients get in the handshake.
     pub fn instructions(mut self, guide: impl Into<String>) -> Self {
         self.settings.instructions = Some(guide.into());
@@ -135,6 +143,7 @@ impl ServerBuilder {
             registry: Registry::of(&self.entries)?,
             settings: self.settings,
             tokens: Mutex::default(),
+            jobs: Mutex::default(),
             mutating: Arc::default(),
         })))
     }
@@ -148,6 +157,7 @@ pub(crate) struct Shared {
     pub registry: Registry,
     pub settings: Settings,
     pub tokens: Mutex<Tokens>,
+    pub jobs: Mutex<Jobs>,
     /// Held while a mutation runs, whichever client asked for it.
     pub mutating: Arc<tokio::sync::Mutex<()>>,
 }
@@ -181,7 +191,23 @@ impl Server {
         Ok(())
     }
 
-    pub(crate) fn offers(&self, name: &str, tool: &ToolEntry) -> bool {
+    pub(crate) fn find(&self, name: &str) -> Result<(&'static str, &Arc<ToolEntry>)> {
+        match self.0.registry.tools.get_key_value(name) {
+            Some((name, tool)) if self.offers(name, tool) => Ok((name, tool)),
+            Some(_) => {
+                let message = format!("The tool {name} is not in this server's profile.");
+                let error = Error::new(Status::NOT_FOUND, message, Remedy::restart_with("--tools full"));
+                Err(error.coded("unknown_tool").with("name", name).with("toolProfile", self.settings().profile))
+            }
+            None => {
+                let error =
+                    Error::new(Status::NOT_FOUND, format!("There is no tool named {name:.64}."), Remedy::field("name"));
+                Err(error.coded("unknown_tool").suggesting(name, self.tools().map(|tool| tool.name)))
+            }
+        }
+    }
+
+    fn offers(&self, name: &str, tool: &ToolEntry) -> bool {
         self.settings().profile == Profile::Full || (tool.policy.core && name == tool.name)
     }
 

@@ -19,6 +19,14 @@ func begin(limit: int) -> void:
 	_mutex.unlock()
 
 
+## Returns the entries kept so far.
+func entries() -> Array[Dictionary]:
+	_mutex.lock()
+	var kept: Array[Dictionary] = _entries.duplicate()
+	_mutex.unlock()
+	return kept
+
+
 ## Returns the entries kept and the number logged.
 func end() -> Dictionary:
 	_mutex.lock()

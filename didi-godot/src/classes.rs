@@ -5,7 +5,7 @@ use std::{iter::successors, ops::Deref};
 use didi_core::{Error, Result};
 use didi_tools::value::Mismatch;
 use godot::{
-    classes::{ClassDb, ProjectSettings, Script, class_db::ApiType},
+    classes::{ClassDb, GDScript, ProjectSettings, Script, class_db::ApiType},
     prelude::*,
 };
 
@@ -79,6 +79,15 @@ pub fn create<T: Inherits<Object>>(name: &str, field: &str) -> Result<Gd<T>> {
         instance.clone().upcast::<Object>().set_script(&script);
     }
     Ok(instance)
+}
+
+/// An instance of one of Didi's own scripts.
+pub fn from_source(source: &str) -> Result<Gd<RefCounted>> {
+    let mut script = GDScript::new_gd();
+    script.set_source_code(source);
+    script.reload();
+    let instance = script.try_call("new", &[]).ok().and_then(|instance| instance.try_to().ok());
+    instance.ok_or_else(|| Error::internal("One of Didi's scripts does not compile in this engine."))
 }
 
 /// A node that is in no tree yet. It is freed unless it is kept, so a refusal leaks nothing.

@@ -3,6 +3,7 @@
 use std::{collections::HashSet, path::PathBuf};
 
 use didi_core::{Error, Remedy, Result, Status};
+use didi_tools::{ScenePath, not_writable};
 use godot::{
     classes::{ProjectSettings, ResourceLoader, ResourceSaver, ResourceUid},
     global::Error as EngineError,
@@ -38,6 +39,28 @@ pub fn path_of_uid(uid: &str) -> Option<String> {
     uids.has_id(id).then(|| uids.get_id_path(id).to_string())
 }
 
+/// The `res://` form of a path or uid, which a refusal blames on `field`.
+pub fn resolve(given: &str, field: &str) -> Result<String> {
+    if !given.starts_with("uid://") {
+        return ScenePath::from(given).resolved().map_err(|error| error.blaming(field));
+    }
+    path_of_uid(given).ok_or_else(|| {
+        Error::new(Status::NOT_FOUND, format!("No file of the project has {given}."), Remedy::field(field))
+    })
+}
+
+/// How the disk spells `path`, if that differs in case. Only some systems would find the file by both.
+pub fn respelt(path: &str) -> Option<String> {
+    let mut spelling = "res:/".to_owned();
+    for step in path.strip_prefix("res://")?.split('/') {
+        let entries = on_disk(&format!("{spelling}/")).read_dir().ok()?.flatten();
+        let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let name = names.filter(|name| name.to_lowercase() == step.to_lowercase()).max_by_key(|name| name == step)?;
+        spelling = format!("{spelling}/{name}");
+    }
+    Some(spelling).filter(|spelling| spelling != path)
+}
+
 fn uid_number_of(path: &str) -> Option<i64> {
     Some(ResourceLoader::singleton().get_resource_uid(path)).filter(|id| *id != i64::from(ResourceUid::INVALID_ID))
 }
@@ -64,12 +87,6 @@ pub fn check_contained(path: &str) -> Result<()> {
     Err(Error::invalid("scene_path", format!("{path} leads out of the project through a link.")))
 }
 
-pub fn not_writable(path: &str, why: impl std::fmt::Display) -> Error {
-    let remedy = Remedy::none("Check the file's and its folder's permissions, and the free space.");
-    Error::new(Status::FORBIDDEN, format!("{path} could not be written: {why}."), remedy)
-        .coded("project_file_not_writable")
-}
-
 /// Turns the outcome of an engine call that was to produce `path` into a refusal, if it failed.
 pub fn check_written(outcome: EngineError, path: &str) -> Result<()> {
     if outcome == EngineError::OK { Ok(()) } else { Err(not_writable(path, outcome.as_str())) }
@@ -79,38 +96,48 @@ pub fn save(resource: &Gd<Resource>, path: &str) -> Result<()> {
     check_written(ResourceSaver::singleton().save_ex(resource).path(path).done(), path)
 }
 
+pub fn not_found(path: &str) -> Error {
+    if on_disk(path).is_file() {
+        let remedy = Remedy::call_with("asset_reimport", "paths", [path], "It imports a new asset.");
+        return Error::new(
+            Status::NOT_FOUND,
+            format!("{path} is not a resource, or has not been imported yet."),
+            remedy,
+        );
+    }
+    let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+    let beside = on_disk(&format!("{folder}/")).read_dir().into_iter().flatten().flatten();
+    let beside = beside.map(|file| file.file_name().to_string_lossy().into_owned());
+    let error = Error::new(Status::NOT_FOUND, format!("There is no file {path}."), Remedy::field("scene_path"));
+    error.suggesting(
+        name,
+        beside.filter(|other| other != name && !other.ends_with(".uid") && !other.ends_with(".import")),
+    )
+}
+
 /// Loads the resource at `path`, or says what keeps it from loading.
 ///
 /// `user` is the scene that will refer to it, and which it therefore must not need in turn: the
 /// engine builds such a cycle without complaint, and then cannot save or load it.
 pub fn load(path: &str, user: Option<&str>) -> Result<Gd<Resource>> {
     if !ResourceLoader::singleton().exists(path) {
-        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
-        let beside = on_disk(&format!("{folder}/")).read_dir().into_iter().flatten().flatten();
-        let beside = beside.map(|file| file.file_name().to_string_lossy().into_owned());
-        let message = if on_disk(path).is_file() {
-            format!("{path} is not a resource, or has not been imported yet.")
-        } else {
-            format!("There is no file {path}.")
-        };
-        let error = Error::new(Status::NOT_FOUND, message, Remedy::field("scene_path"));
-        return Err(error.suggesting(
-            name,
-            beside.filter(|other| other != name && !other.ends_with(".uid") && !other.ends_with(".import")),
-        ));
+        return Err(not_found(path));
     }
     check_dependencies(&mut vec![path.to_owned()], user, &mut HashSet::new())?;
     ResourceLoader::singleton().load(path).ok_or_else(|| unloadable(format!("{path} does not load.")))
 }
 
-pub fn load_scene(path: &str, user: Option<&str>) -> Result<Gd<PackedScene>> {
-    load(path, user)?.try_cast().map_err(|other| {
-        Error::new(
-            Status::UNPROCESSABLE,
-            format!("{path} is a {}, not a scene.", other.get_class()),
-            Remedy::field("scene_path"),
-        )
+/// As [`load`], for the argument `field`, which must name a `T`.
+pub fn load_as<T: Inherits<Resource>>(given: &str, field: &str, user: Option<&str>) -> Result<Gd<T>> {
+    let path = resolve(given, field)?;
+    load(&path, user).map_err(|error| error.blaming(field))?.try_cast().map_err(|other| {
+        let message = format!("{path} is a {}, not a {}.", other.get_class(), T::class_id());
+        Error::new(Status::UNPROCESSABLE, message, Remedy::field(field))
     })
+}
+
+pub fn load_scene(path: &str, user: Option<&str>) -> Result<Gd<PackedScene>> {
+    load_as(path, "scene_path", user)
 }
 
 pub fn unloadable(message: String) -> Error {

@@ -9,6 +9,9 @@
 //! ```
 #![cfg(feature = "extension")]
 
+mod animation;
+mod assets;
+mod audio;
 mod bridge;
 mod classes;
 mod codec;
@@ -16,21 +19,37 @@ mod editor;
 #[cfg(feature = "entry-point")]
 mod entry;
 mod files;
+mod methods;
+mod places;
 mod project;
 mod property;
 mod record;
 mod reflect;
 mod router;
 mod scene;
+mod shader;
+mod space;
+mod tiles;
+mod vision;
 
 pub use bridge::{on_frame, shut_down};
 use router::Router;
 
 fn routes() -> Router {
     let mut router = Router::default();
-    editor::route(&mut router);
-    project::route(&mut router);
-    scene::route(&mut router);
-    router.read(reflect::describe);
+    let domains = [
+        animation::route,
+        assets::route,
+        audio::route,
+        editor::route,
+        project::route,
+        scene::route,
+        shader::route,
+        space::route,
+        tiles::route,
+        vision::route,
+    ];
+    domains.iter().for_each(|route| route(&mut router));
+    router.read(reflect::describe).batches();
     router
 }

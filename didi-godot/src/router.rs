@@ -1,17 +1,28 @@
 //! From a request's name to its typed handler.
 
-use std::{collections::HashMap, pin::Pin};
+use std::{collections::HashMap, pin::Pin, rc::Rc};
 
-use didi_core::{Error, Mutation, Op, Plan, Read, Remedy, Result, Status};
+use didi_core::{Error, Mutation, Object, Op, Plan, Read, Remedy, Result, Status};
+use didi_tools::scene::{ApplyBatch, Edit};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::bridge::frames;
+use crate::{
+    bridge::{footprint, frames},
+    editor::Prepared,
+    scene::{Scene, batch},
+};
 
 /// Work on the main thread, which may wait for frames.
 pub type Work<T> = Pin<Box<dyn Future<Output = Result<T>>>>;
 
-type Handler = Box<dyn Fn(&RawValue, bool) -> Work<Box<RawValue>>>;
+/// It is turned into JSON on another thread.
+pub type Answer = Box<dyn erased_serde::Serialize + Send>;
+
+type Handler = Box<dyn Fn(&RawValue, bool) -> Work<Answer>>;
+
+/// The tools that can be part of a batch.
+pub type Edits = HashMap<&'static str, Rc<dyn Fn(Object, &Scene) -> Result<Prepared<Answer>>>>;
 
 /// A mutation that has been resolved and checked, and has not yet changed anything.
 pub struct Planned<T> {
@@ -26,52 +37,88 @@ impl<T> Planned<T> {
     }
 }
 
+impl<T: Serialize + Send + 'static> Planned<T> {
+    async fn run(self, dry_run: bool) -> Result<Answer> {
+        if dry_run {
+            return Ok(answer(self.plan));
+        }
+        frames::note_change();
+        footprint::begin(self.plan);
+        self.apply.await.map(answer)
+    }
+}
+
 #[derive(Default)]
-pub struct Router(HashMap<&'static str, Handler>);
+pub struct Router {
+    handlers: HashMap<&'static str, Handler>,
+    edits: Edits,
+}
 
 impl Router {
     pub fn read<O: Op<Effect = Read>>(
         &mut self,
         handler: impl AsyncFn(O) -> Result<O::Output> + Copy + 'static,
     ) -> &mut Self {
-        self.add(async move |op, _| to_json(handler(op).await?))
+        self.add(async move |op, _| handler(op).await.map(answer))
     }
 
     pub fn write<O: Op<Effect: Mutation>>(
         &mut self,
         handler: impl AsyncFn(O) -> Result<Planned<O::Output>> + Copy + 'static,
     ) -> &mut Self {
-        self.add(async move |op, dry_run| {
-            let Planned { plan, apply } = handler(op).await?;
-            if dry_run {
-                return to_json(plan);
-            }
-            frames::note_change();
-            to_json(apply.await?)
+        self.add(async move |op, dry_run| handler(op).await?.run(dry_run).await)
+    }
+
+    /// An undo step of the open scene, which can also be part of a batch.
+    pub fn edit<O, T>(&mut self, prepare: fn(O, &Scene) -> Result<Prepared<T>>) -> &mut Self
+    where
+        O: Op<Effect: Mutation, Output = Edit<T>>,
+        T: Serialize + Send + 'static,
+    {
+        let batched = move |arguments: Object, scene: &Scene| {
+            let op: O = serde_json::from_value(arguments.into())
+                .map_err(|error| Error::invalid("arguments", format!("{error}.")))?;
+            op.check()?;
+            Ok(prepare(op, scene)?.map(answer))
+        };
+        self.edits.insert(O::NAME, Rc::new(batched));
+        self.write(async move |op| {
+            let scene = Scene::edited()?;
+            Ok(prepare(op, &scene)?.alone(scene))
         })
     }
 
-    fn add<O: Op>(&mut self, handler: impl AsyncFn(O, bool) -> Result<Box<RawValue>> + Copy + 'static) -> &mut Self {
+    /// Batches of the edits that have been added so far.
+    pub fn batches(&mut self) -> &mut Self {
+        let edits = Rc::new(self.edits.clone());
+        self.add(async move |ApplyBatch(batch), dry_run| match dry_run {
+            true => batch::rehearse(batch, &edits).map(answer),
+            false => batch::plan(batch, Rc::clone(&edits))?.run(false).await,
+        })
+    }
+
+    fn add<O: Op>(&mut self, handler: impl AsyncFn(O, bool) -> Result<Answer> + 'static) -> &mut Self {
+        let handler = Rc::new(handler);
         let handler: Handler = Box::new(move |arguments, dry_run| {
-            let op = serde_json::from_str::<O>(arguments.get());
-            Box::pin(
-                async move { handler(op.map_err(|error| not_understood(O::NAME, &error.to_string()))?, dry_run).await },
-            )
+            let op =
+                serde_json::from_str::<O>(arguments.get()).map_err(|error| not_understood(O::NAME, &error.to_string()));
+            let handler = Rc::clone(&handler);
+            Box::pin(async move { handler(op?, dry_run).await })
         });
-        self.0.insert(O::NAME, handler);
+        self.handlers.insert(O::NAME, handler);
         self
     }
 
-    pub fn dispatch(&self, op: &str, arguments: &RawValue, dry_run: bool) -> Work<Box<RawValue>> {
-        match self.0.get(op) {
+    pub fn dispatch(&self, op: &str, arguments: &RawValue, dry_run: bool) -> Work<Answer> {
+        match self.handlers.get(op) {
             Some(handler) => handler(arguments, dry_run),
             None => Box::pin(std::future::ready(Err(not_understood(op, "it has no such request")))),
         }
     }
 }
 
-fn to_json(answer: impl Serialize) -> Result<Box<RawValue>> {
-    serde_json::value::to_raw_value(&answer).map_err(Error::internal)
+fn answer(output: impl Serialize + Send + 'static) -> Answer {
+    Box::new(output)
 }
 
 fn not_understood(op: &str, why: &str) -> Error {

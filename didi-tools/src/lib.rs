@@ -15,6 +15,9 @@
 //! Every tool registers itself. With default features off, the crate holds only the types.
 
 pub mod addon;
+pub mod animation;
+pub mod assets;
+pub mod audio;
 pub mod editor;
 #[cfg(feature = "format")]
 pub mod format;
@@ -23,10 +26,16 @@ pub mod scene;
 pub mod script;
 #[cfg(feature = "bridge")]
 pub mod session;
+pub mod shader;
+pub mod space;
+pub mod tiles;
 pub mod value;
+pub mod vision;
 
 #[cfg(feature = "server")]
 pub mod analysis;
+#[cfg(feature = "server")]
+mod builds;
 #[cfg(feature = "server")]
 mod code;
 #[cfg(feature = "server")]
@@ -35,6 +44,8 @@ mod engine;
 mod files;
 #[cfg(feature = "server")]
 mod index;
+#[cfg(feature = "server")]
+mod journal;
 #[cfg(feature = "server")]
 pub mod project;
 #[cfg(feature = "server")]
@@ -48,8 +59,8 @@ mod search;
 #[cfg(feature = "server")]
 mod settings;
 
-use didi_core::{Mode, Policy};
-pub use names::{FilePath, NodePath, PropertyPath, ScenePath};
+use didi_core::{Error, Mode, Policy, Remedy, Status};
+pub use names::{FilePath, Name, NodePath, PropertyPath, ScenePath};
 
 /// The guide that assistants get in the handshake.
 pub const GUIDE: &str = include_str!("guide.md");
@@ -60,7 +71,22 @@ pub const EDITOR: &str = "editor";
 pub const GAME: &str = "game";
 
 const IN_EDITOR: Policy = Policy::live(&[EDITOR]);
+const IN_ANY_SESSION: Policy = Policy::live(&[EDITOR, GAME]);
+const AUTHORING: Policy = IN_EDITOR.toolset("authoring");
 const WITH_OR_WITHOUT_EDITOR: Policy = IN_EDITOR.without_host(Mode::OfflineFallback);
+
+/// The refusal of a call that could not write the file at `path`.
+pub fn not_writable(path: &str, why: impl std::fmt::Display) -> Error {
+    let remedy = Remedy::none("Check the file's and its folder's permissions, and the free space.");
+    Error::new(Status::FORBIDDEN, format!("{path} could not be written: {why}."), remedy)
+        .coded("project_file_not_writable")
+}
+
+/// The refusal to replace the file at `path` without `overwrite`.
+pub fn already_exists(path: &str) -> Error {
+    let error = Error::new(Status::CONFLICT, format!("{path} already exists."), Remedy::retry_with("overwrite", true));
+    error.coded("already_exists").with("path", path)
+}
 
 fn is_false(flag: &bool) -> bool {
     !flag
@@ -71,9 +97,8 @@ fn yes() -> bool {
 }
 
 /// The default of a numeric argument.
-#[cfg(feature = "server")]
-fn number<const N: usize>() -> usize {
-    N
+fn number<T: TryFrom<u32> + Default, const N: u32>() -> T {
+    T::try_from(N).unwrap_or_default()
 }
 
 /// Keeps the first `limit` items, and says whether there were more.

@@ -1,4 +1,4 @@
-//! The kinds of path that tools take.
+//! The kinds of path and name that tools take.
 
 use std::{fmt, ops::Deref};
 
@@ -44,6 +44,8 @@ paths! {
     ScenePath;
     /// File: res://player/player.gd, or its uid.
     FilePath;
+    /// A name.
+    Name;
 }
 
 impl ScenePath {

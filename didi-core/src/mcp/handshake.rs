@@ -21,12 +21,14 @@ const VERSIONS: [&str; 5] = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-
 const STATELESS_VERSION: &str = VERSIONS[0];
 const OLDEST_VERSION: &str = VERSIONS[4];
 const RESPONSE_ECONOMY: &str = "didi/responseEconomy";
+const TASKS: &str = "io.modelcontextprotocol/tasks";
 
 /// The client's capabilities that change how it is answered.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(from = "Object")]
 pub(super) struct Capabilities {
     pub elicits: bool,
+    pub follows_tasks: bool,
     pub omits_text_copy: bool,
     pub omits_session_descriptor: bool,
 }
@@ -40,6 +42,7 @@ impl From<Object> for Capabilities {
             elicits: declared["elicitation"]
                 .as_object()
                 .is_some_and(|modes| modes.is_empty() || modes.contains_key("form")),
+            follows_tasks: declared["extensions"][TASKS].is_object(),
             omits_text_copy: omits("textCopy"),
             omits_session_descriptor: omits("sessionDescriptor"),
         }
@@ -243,5 +246,7 @@ pub(super) fn discover(server: &Server) -> Reply {
         #[serde(flatten)]
         introduction: Introduction<'a>,
     }
-    stable(Discovery { supported_versions: VERSIONS, introduction: Introduction::of(server) })
+    let mut introduction = Introduction::of(server);
+    introduction.capabilities["extensions"][TASKS] = Object::new().into();
+    stable(Discovery { supported_versions: VERSIONS, introduction })
 }

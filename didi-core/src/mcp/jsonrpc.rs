@@ -153,6 +153,10 @@ pub(super) fn input_required(body: impl Serialize) -> Reply {
     result("input_required", body, None)
 }
 
+pub(super) fn task(body: impl Serialize) -> Reply {
+    result("task", body, None)
+}
+
 pub(super) fn response(id: Option<&Id>, reply: Reply) -> String {
     #[skip_serializing_none]
     #[derive(Serialize)]

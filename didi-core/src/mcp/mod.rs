@@ -7,6 +7,7 @@ mod jsonrpc;
 mod peer;
 mod prompts;
 mod resources;
+mod tasks;
 mod tools;
 
 use std::sync::Arc;
@@ -130,6 +131,9 @@ async fn dispatch(peer: &Arc<Peer>, method: &str, request: Request<'_>) -> Reply
         "ping" => complete(Object::new()),
         "tools/list" => tools::list(&peer.server, &request).await,
         "tools/call" => tools::call(peer, &request).await,
+        "tasks/get" => tasks::get(&peer.server, &request),
+        "tasks/cancel" => tasks::cancel(&peer.server, &request).await,
+        "tasks/update" => tasks::update(&peer.server, &request),
         "resources/list" => resources::list(&peer.server, &request).await,
         "resources/templates/list" => resources::templates(&peer.server),
         "resources/read" => resources::read(&peer.server, &request).await,

@@ -11,9 +11,10 @@ use super::{
     handshake::Request,
     jsonrpc::{Reply, RpcError, complete, parse_params, volatile},
     peer::Peer,
+    tasks,
 };
 use crate::{
-    Answer, Confirmation, Failure, Object, Profile, Server, ToolListing,
+    Answer, Confirmation, Failure, JobState, JobStatus, Object, Profile, Server, ToolListing,
     pipeline::{Call, Outcome},
 };
 
@@ -32,6 +33,7 @@ struct ToolMeta<'a> {
     availability: Availability,
     legacy: bool,
     canonical: Option<&'a str>,
+    toolset: Option<&'a str>,
     #[serde(flatten)]
     link: Option<Link<'a>>,
 }
@@ -60,9 +62,11 @@ pub(super) async fn list(server: &Server, request: &Request<'_>) -> Reply {
     let repeats_link = tool_profile == Profile::Full;
     let tools = server.tools().map(|listing| {
         let canonical = listing.alias_of();
-        let availability = Availability::new(&listing.entry.policy, session.as_ref());
+        let policy = &listing.entry.policy;
+        let (availability, legacy) =
+            (Availability::new(policy, session.as_ref()), policy.legacy || canonical.is_some());
         let didi =
-            ToolMeta { availability, legacy: canonical.is_some(), canonical, link: repeats_link.then_some(link) };
+            ToolMeta { availability, legacy, canonical, toolset: policy.toolset, link: repeats_link.then_some(link) };
         Listed { listing, meta: Meta { didi } }
     });
     volatile(List {
@@ -83,7 +87,7 @@ struct CallParams {
 
 pub(super) async fn call(peer: &Peer, request: &Request<'_>) -> Reply {
     let params: CallParams = parse_params(request.params)?;
-    let (name, tool) = peer.client.find(&params.name).map_err(|error| RpcError::refused(&error))?;
+    let (name, tool) = peer.server.find(&params.name).map_err(|error| RpcError::refused(&error))?;
     let resume = |state| elicitation::resume(&peer.server, name, state, params.input_responses);
     let mut call = Call {
         arguments: params.arguments,
@@ -91,10 +95,16 @@ pub(super) async fn call(peer: &Peer, request: &Request<'_>) -> Reply {
         can_ask: request.capabilities.elicits,
         approval: params.request_state.map(resume).transpose()?,
         brief_session: request.capabilities.omits_session_descriptor,
+        follows_tasks: request.stateless && request.capabilities.follows_tasks,
     };
     loop {
         match peer.client.run(name, tool, call.clone()).await {
-            Ok(Outcome::Done(answer)) => return succeeded(&answer, request.capabilities.omits_text_copy),
+            Ok(Outcome::Done(Answer { job: Some(job), .. }))
+                if call.follows_tasks && job.state == JobState::Working =>
+            {
+                return tasks::hand_over(&peer.server, &job.job_id);
+            }
+            Ok(Outcome::Done(answer)) => return result(&Ok(answer), request),
             Ok(Outcome::Ask(question)) if request.stateless => return elicitation::hand_over(&question),
             Ok(Outcome::Ask(question)) => call.approval = Some(elicitation::ask(peer, &question, &call.caller).await),
             Err(failure) => return failed(&failure),
@@ -115,9 +125,11 @@ impl Content<'_> {
     }
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
-struct Confirmed {
-    confirmation: Confirmation,
+struct CallMeta<'a> {
+    confirmation: Option<Confirmation>,
+    job: Option<&'a JobStatus>,
 }
 
 #[skip_serializing_none]
@@ -128,7 +140,11 @@ struct CallResult<'a> {
     structured_content: Option<&'a Object>,
     is_error: bool,
     #[serde(rename = "_meta")]
-    meta: Option<Meta<Confirmed>>,
+    meta: Option<Meta<CallMeta<'a>>>,
+}
+
+pub(super) fn result(outcome: &Result<Answer, Failure>, request: &Request) -> Reply {
+    outcome.as_ref().map_or_else(failed, |answer| succeeded(answer, request.capabilities.omits_text_copy))
 }
 
 fn succeeded(answer: &Answer, omit_text_copy: bool) -> Reply {
@@ -137,11 +153,12 @@ fn succeeded(answer: &Answer, omit_text_copy: bool) -> Reply {
     let text = (structured_content.is_none() || !omit_text_copy).then(|| Content::json(&answer.payload));
     let images = (answer.images.iter())
         .map(|image| Content::Image { data: BASE64_STANDARD.encode(&image.bytes), mime_type: &image.mime_type });
+    let (confirmation, job) = (answer.confirmation, answer.job.as_ref());
     complete(CallResult {
         content: text.into_iter().chain(images).collect(),
         structured_content,
         is_error: false,
-        meta: answer.confirmation.map(|confirmation| Meta { didi: Confirmed { confirmation } }),
+        meta: (confirmation.is_some() || job.is_some()).then_some(Meta { didi: CallMeta { confirmation, job } }),
     })
 }
 

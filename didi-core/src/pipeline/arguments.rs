@@ -3,14 +3,15 @@ use serde_json::Value;
 use crate::{
     Error, Object, Result,
     registry::ToolEntry,
-    schema::{CONFIRMATION_TOKEN, DRY_RUN, FIELDS},
+    schema::{CANCEL, CONFIRMATION_TOKEN, DRY_RUN, FIELDS, REQUEST_ID},
 };
 
 /// Valid arguments, split into the tool's and the pipeline's.
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     pub own: Object,
     pub dry_run: bool,
     pub token: Option<String>,
+    pub request_id: Option<String>,
     fields: Option<Vec<Value>>,
 }
 
@@ -26,13 +27,25 @@ impl Arguments {
         let dry_run = own.shift_remove(DRY_RUN).is_some_and(|flag| flag == true);
         let token = own.shift_remove(CONFIRMATION_TOKEN).and_then(|token| token.as_str().map(str::to_owned));
         let fields = own.shift_remove(FIELDS).and_then(|fields| fields.as_array().cloned());
+        let mut job_control = |name| tool.policy.job.then(|| own.shift_remove(name)).flatten();
+        let request_id = job_control(REQUEST_ID).and_then(|id| id.as_str().map(str::to_owned));
+        job_control(CANCEL);
         if dry_run && token.is_some() {
             return Err(Error::invalid(
                 CONFIRMATION_TOKEN,
                 "A dry run issues a token and takes none. Send one or the other.",
             ));
         }
-        Ok(Self { own, dry_run, token, fields })
+        Ok(Self { own, dry_run, token, request_id, fields })
+    }
+
+    /// The tool's own arguments, for a call that is part of another.
+    pub fn accept_plain(tool: &ToolEntry, arguments: Object) -> Result<Object> {
+        let accepted = Self::accept(tool, arguments.into())?;
+        if accepted.dry_run {
+            return Err(Error::invalid(DRY_RUN, "Only the whole call can be a dry run."));
+        }
+        Ok(accepted.own)
     }
 
     /// Drops the sections that `fields` left out, and names them.

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Confirm, Context, Error, Mode, Object, Plan, Remedy, Result, Status,
     context::lock,
-    members,
+    is_secret, members,
     registry::ToolEntry,
     schema::{CONFIRMATION_TOKEN, DRY_RUN},
     tool::Invocation,
@@ -205,7 +205,6 @@ impl Gate<'_> {
 }
 
 fn redacted(value: &Value) -> Value {
-    let is_secret = |name: &str| ["token", "secret", "password"].iter().any(|word| name.to_lowercase().contains(word));
     match value {
         Value::Array(items) => items.iter().map(redacted).collect(),
         Value::Object(members) => (members.iter())

@@ -8,7 +8,8 @@ use serde_with::skip_serializing_none;
 
 use super::{Confirmation, MAX_RESPONSE_BYTES};
 use crate::{
-    Error, Image, Mode, Object, Remedy, Result, Session, Status, context::Trail, members, registry::ToolEntry,
+    Error, Image, JobStatus, Mode, Object, Remedy, Result, Session, Status, context::Trail, members,
+    registry::ToolEntry,
 };
 
 /// A successful call.
@@ -21,6 +22,8 @@ pub struct Answer {
     pub images: Vec<Image>,
     /// Who confirmed the call, if it needed confirming.
     pub confirmation: Option<Confirmation>,
+    /// The job that the call ran as. While that is working, the payload only says so.
+    pub job: Option<JobStatus>,
 }
 
 #[derive(Serialize)]
@@ -57,7 +60,11 @@ impl Answer {
                 if brief { members(BriefSession { session_id: id, kind }) } else { Object::clone(descriptor) };
             payload.extend(members(LiveFields { is_live_engine: true, session_kind: kind, session }));
         }
-        Self { payload, images: trail.images, confirmation }
+        Self { payload, images: trail.images, confirmation, job: None }
+    }
+
+    pub(super) fn bare(payload: Object) -> Self {
+        Self { payload, images: Vec::new(), confirmation: None, job: None }
     }
 }
 

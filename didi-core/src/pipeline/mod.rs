@@ -5,33 +5,45 @@ mod arguments;
 mod confirm;
 mod envelope;
 mod guard;
+pub(crate) mod jobs;
 mod order;
 mod repeats;
 mod tokens;
+mod work;
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use serde_json::Value;
 
-use self::{arguments::Arguments, confirm::Gate, order::Queue, repeats::Repeats};
-pub use self::{
-    confirm::Confirmation,
-    envelope::{Answer, Failure},
-};
 pub(crate) use self::{
+    arguments::Arguments,
     confirm::{Approval, Question, Verdict},
     envelope::error_data,
     guard::guarded,
     tokens::{TOKEN_LIFETIME, Tokens},
 };
+pub use self::{
+    confirm::Confirmation,
+    envelope::{Answer, Failure},
+};
+use self::{confirm::Gate, jobs::Job, order::Queue, repeats::Repeats, work::Work};
 use crate::{
     Context, Error, Object, Remedy, Result, Server, Session, SessionDescriptor, Status,
     context::{Caller, lock},
     registry::ToolEntry,
+    schema::{CANCEL, CONFIRMATION_TOKEN, REQUEST_ID},
 };
 
 /// The most JSON that a read may answer with.
 pub(crate) const MAX_RESPONSE_BYTES: usize = 8 << 20;
+
+/// How long a call waits for its job before it answers that the job is still working.
+pub(crate) const JOB_PATIENCE: Duration = Duration::from_secs(10);
+/// The same for a client that follows tasks.
+const TASK_PATIENCE: Duration = Duration::from_millis(250);
 
 /// One request to run a tool.
 #[derive(Clone, Default)]
@@ -44,6 +56,21 @@ pub(crate) struct Call {
     pub approval: Option<Approval>,
     /// Whether the client asked not to be told a session's descriptor twice.
     pub brief_session: bool,
+    /// Whether the client can follow a job by its id alone.
+    pub follows_tasks: bool,
+}
+
+impl Call {
+    fn patience(&self) -> Duration {
+        if self.follows_tasks { TASK_PATIENCE } else { JOB_PATIENCE }
+    }
+}
+
+/// What became of a call that was let through.
+enum Ran {
+    Here(Object, Option<Confirmation>),
+    /// It has been waited for, and may still be working.
+    Apart(Arc<Job>),
 }
 
 /// How a call that did not fail ends.
@@ -69,27 +96,10 @@ impl Client {
 
     /// Calls the tool `name`, exactly as an MCP client would.
     pub async fn call(&self, name: &str, arguments: Value) -> Result<Answer, Failure> {
-        let (name, tool) = self.find(name).map_err(|error| Failure::bare(name, error))?;
+        let (name, tool) = self.server.find(name).map_err(|error| Failure::bare(name, error))?;
         match self.run(name, tool, Call { arguments, ..Call::default() }).await? {
             Outcome::Done(answer) => Ok(answer),
             Outcome::Ask(_) => unreachable!("only a caller that offers to ask is told to"),
-        }
-    }
-
-    pub(crate) fn find(&self, name: &str) -> Result<(&'static str, &Arc<ToolEntry>)> {
-        let server = &self.server;
-        match server.0.registry.tools.get_key_value(name) {
-            Some((name, tool)) if server.offers(name, tool) => Ok((name, tool)),
-            Some(_) => {
-                let message = format!("The tool {name} is not in this server's profile.");
-                let error = Error::new(Status::NOT_FOUND, message, Remedy::restart_with("--tools full"));
-                Err(error.coded("unknown_tool").with("name", name).with("toolProfile", server.settings().profile))
-            }
-            None => {
-                let error =
-                    Error::new(Status::NOT_FOUND, format!("There is no tool named {name:.64}."), Remedy::field("name"));
-                Err(error.coded("unknown_tool").suggesting(name, server.tools().map(|tool| tool.name)))
-            }
         }
     }
 
@@ -101,14 +111,15 @@ impl Client {
     ) -> Result<Outcome, Failure> {
         let cx = Context::new(self.server.clone(), call.caller.clone());
         let fingerprint = repeats::fingerprint(name, &call.arguments);
-        let result = match Arguments::accept(tool, call.arguments.take()) {
-            Ok(arguments) => self.execute(name, tool, arguments, &call, &cx).await,
-            Err(refusal) => Err(refusal),
+        let result = match self.recall(tool, &call).await.transpose() {
+            Some(job) => job.map(|job| Outcome::Done(Ran::Apart(job))),
+            None => self.execute(name, tool, call.arguments.take(), &call, &cx).await,
         };
         let trail = std::mem::take(&mut *cx.trail());
         match lock(&self.repeats).observe(fingerprint, result) {
             Ok(Outcome::Ask(question)) => Ok(Outcome::Ask(question)),
-            Ok(Outcome::Done((payload, confirmation))) => {
+            Ok(Outcome::Done(Ran::Apart(job))) => job.answer().map(Outcome::Done),
+            Ok(Outcome::Done(Ran::Here(payload, confirmation))) => {
                 let brief =
                     trail.session.as_ref().is_some_and(|session| tool.policy.live && self.is_known(session, &call));
                 Ok(Outcome::Done(Answer::new(tool, payload, confirmation, trail, brief)))
@@ -117,39 +128,63 @@ impl Client {
         }
     }
 
+    /// The job that a call asks after, if it names one that is known. Such a call takes no turn.
+    async fn recall(&self, tool: &ToolEntry, call: &Call) -> Result<Option<Arc<Job>>> {
+        let Some(given) = call.arguments.as_object().filter(|_| tool.policy.job) else { return Ok(None) };
+        let cancels = given.get(CANCEL).is_some_and(|flag| flag == true || flag == "true");
+        let Some(job) = call.arguments[REQUEST_ID].as_str().and_then(|id| lock(&self.server.0.jobs).named(id)) else {
+            let unknown = || Error::new(Status::NOT_FOUND, "No job has this request_id.", Remedy::field(REQUEST_ID));
+            return if cancels { Err(unknown()) } else { Ok(None) };
+        };
+        let says_more = given.keys().any(|name| ![REQUEST_ID, CANCEL, CONFIRMATION_TOKEN].contains(&name.as_str()));
+        let repeated = says_more.then(|| Arguments::accept(tool, call.arguments.clone())).transpose()?;
+        if repeated.as_ref().is_some_and(|arguments| arguments.dry_run) {
+            return Ok(None);
+        }
+        job.check_same(tool.name, repeated.as_ref().map(|arguments| &arguments.own))?;
+        if cancels {
+            job.cancel.cancel();
+        }
+        job.wait(call.patience(), &call.caller).await;
+        Ok(Some(job))
+    }
+
     async fn execute(
         &self,
         name: &'static str,
         tool: &Arc<ToolEntry>,
-        arguments: Arguments,
+        arguments: Value,
         call: &Call,
         cx: &Context,
-    ) -> Result<Outcome<(Object, Option<Confirmation>)>> {
+    ) -> Result<Outcome<Ran>> {
+        let arguments = Arguments::accept(tool, arguments)?;
         let mutates = tool.mutates && !arguments.dry_run;
         let turn = lock(&self.queue).join(mutates);
         let turn = turn.await;
         let exclusive = if mutates { Some(Arc::clone(&self.server.0.mutating).lock_owned().await) } else { None };
 
-        let (policy, tool, work_cx) = (tool.policy, Arc::clone(tool), cx.clone());
-        let (can_ask, approval) = (call.can_ask, call.approval.clone());
+        let (policy, tool, call, work_cx) = (tool.policy, Arc::clone(tool), call.clone(), cx.clone());
         guarded(cx, &policy, mutates, async move {
             // Held by the work itself, which may outlive a caller that has given up on it.
             let _held = (turn, exclusive);
             let (cx, invocation) = (&work_cx, (tool.decode)(&arguments.own)?);
             let gate = Gate { name, tool: &tool, arguments: &arguments, invocation: &*invocation, cx };
             if arguments.dry_run {
-                return Ok(Outcome::Done((gate.dry_run().await?, None)));
+                return Ok(Outcome::Done(Ran::Here(gate.dry_run().await?, None)));
             }
-            let confirmation = match gate.admit(can_ask, approval).await? {
+            let confirmation = match gate.admit(call.can_ask, call.approval.clone()).await? {
                 Outcome::Done(confirmation) => confirmation,
                 Outcome::Ask(question) => return Ok(Outcome::Ask(question)),
             };
-            let mut payload = invocation.call(cx).await?;
-            arguments.select_sections(&mut payload, policy.sections);
-            if !mutates {
-                envelope::check_size(&payload)?;
+            let is_job = policy.job && (arguments.request_id.is_some() || call.follows_tasks);
+            let work = Work { name, tool, arguments, invocation, confirmation };
+            if !is_job {
+                return Ok(Outcome::Done(Ran::Here(work.perform(cx).await?, confirmation)));
             }
-            Ok(Outcome::Done((payload, confirmation)))
+            let job = work.start_job(cx)?;
+            cx.allow(2 * JOB_PATIENCE);
+            job.wait(call.patience(), &call.caller).await;
+            Ok(Outcome::Done(Ran::Apart(job)))
         })
         .await
     }

@@ -15,6 +15,8 @@ use crate::{Confirm, Error, Mode, Object, Policy, Result, members};
 pub(crate) const DRY_RUN: &str = "dry_run";
 pub(crate) const CONFIRMATION_TOKEN: &str = "confirmation_token";
 pub(crate) const FIELDS: &str = "fields";
+pub(crate) const REQUEST_ID: &str = "request_id";
+pub(crate) const CANCEL: &str = "cancel";
 
 /// The arguments of a tool, resource or prompt.
 pub(crate) struct Input {
@@ -72,6 +74,14 @@ impl Input {
         if policy.confirm != Confirm::Never {
             properties[CONFIRMATION_TOKEN] =
                 json!({ "type": "string", "pattern": "^[0-9a-f]{64}$", "description": "From a dry run of this call." });
+        }
+        if policy.job {
+            properties[REQUEST_ID] = json!({
+                "type": "string",
+                "pattern": "^[A-Za-z0-9._:-]{8,64}$",
+                "description": "Run as a job by this name. Send it again, even alone, for the result.",
+            });
+            properties[CANCEL] = json!({ "type": "boolean", "description": "Stop the job that request_id names." });
         }
         if !policy.sections.is_empty() {
             properties[FIELDS] = json!({

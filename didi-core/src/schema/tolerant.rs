@@ -54,7 +54,8 @@ fn coerce_members(members: &mut Object, schema: &Object) {
 /// `[1, 2]` where `{"x": 1, "y": 2}` is declared.
 fn name_axes(value: &Value, schema: &Object) -> Option<Object> {
     let (components, axes) = (value.as_array()?, schema.get("properties")?.as_object()?);
-    let is_vector = axes.len() > 1 && axes.keys().eq(["x", "y", "z", "w"].into_iter().take(components.len()));
-    (is_vector && axes.len() == components.len())
-        .then(|| axes.keys().cloned().zip(components.iter().cloned()).collect())
+    let is_vector = axes.len() > 1 && axes.keys().eq(["x", "y", "z", "w"].into_iter().take(axes.len()));
+    let is_whole =
+        components.len() <= axes.len() && !axes.keys().skip(components.len()).any(|axis| requires(schema, axis));
+    (is_vector && is_whole).then(|| axes.keys().cloned().zip(components.iter().cloned()).collect())
 }

@@ -1,8 +1,8 @@
 //! What the engine logged during a call, collected by `log_tap.gd`.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
-use didi_core::{Object, members};
+use didi_core::{Error, Object, Remedy, Status, members};
 use didi_tools::addon;
 use godot::{
     classes::{GDScript, Logger, Os},
@@ -45,6 +45,28 @@ struct Diagnostics {
 
 thread_local! {
     static IS_ANSWERED: Cell<bool> = const { Cell::new(false) };
+    static INSTALLED: RefCell<Option<Gd<Logger>>> = const { RefCell::new(None) };
+}
+
+fn errors() -> impl Iterator<Item = Entry> {
+    let kept = INSTALLED.with_borrow(Clone::clone).and_then(|mut tap| tap.call("entries", &[]).try_to().ok());
+    let kept: Array<VarDictionary> = kept.unwrap_or_default();
+    Vec::from_iter(kept.iter_shared()).into_iter().map(Entry::from).filter(|entry| entry.level == "error")
+}
+
+/// The engine's words for what has gone wrong during this call.
+pub fn complaints() -> String {
+    errors().map(|entry| entry.message).collect::<Vec<_>>().join(" ")
+}
+
+/// Fails if a script has stopped at an error during this call. The engine only logs that.
+pub fn check_scripts() -> didi_core::Result<()> {
+    let Some(Entry { message, file, line, .. }) = errors().find(|entry| entry.file.starts_with("res://")) else {
+        return Ok(());
+    };
+    let remedy = Remedy::none("Repair the script. What it did before the error stays done.");
+    let error = Error::new(Status::UNPROCESSABLE, format!("{file}:{line}: {message}"), remedy);
+    Err(error.coded("script_error").with("outcome", "unknown_outcome"))
 }
 
 /// For a call whose answer is itself what the engine logged.
@@ -61,6 +83,7 @@ impl LogTap {
         let logger = script.try_call("new", &[]).ok().and_then(|logger| logger.try_to::<Gd<Logger>>().ok());
         let logger = logger.ok_or("log_tap.gd does not compile")?;
         Os::singleton().add_logger(&logger);
+        INSTALLED.set(Some(logger.clone()));
         Ok(Self(logger))
     }
 
@@ -87,6 +110,7 @@ impl LogTap {
 
 impl Drop for LogTap {
     fn drop(&mut self) {
+        INSTALLED.take();
         Os::singleton().remove_logger(&self.0);
     }
 }

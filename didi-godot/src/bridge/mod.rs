@@ -1,6 +1,7 @@
 //! The extension's life: it listens while the plugin is enabled, and serves from the frame callback.
 
 mod announce;
+pub mod footprint;
 pub mod frames;
 pub mod log_tap;
 mod owner;
@@ -9,10 +10,11 @@ mod service;
 
 use std::cell::RefCell;
 
+use didi_tools::editor::Actor;
 use godot::global::godot_error;
 
 use self::{announce::Role, owner::Owner, service::Service};
-use crate::{editor, property};
+use crate::{editor, property, vision};
 
 thread_local! {
     static BRIDGE: RefCell<Option<Bridge>> = const { RefCell::new(None) };
@@ -30,6 +32,8 @@ pub fn on_frame() {
             return;
         }
         if let Link::On(service) = link {
+            // What the editor does while a handler waits for it is that handler's doing.
+            editor::activity::observe(if service.is_working() { Actor::Agent } else { Actor::Person });
             service.serve(idle_until);
             if service.is_working() {
                 return;
@@ -47,6 +51,7 @@ pub fn shut_down() {
     BRIDGE.take();
     editor::forget();
     property::forget();
+    vision::forget();
 }
 
 struct Bridge {

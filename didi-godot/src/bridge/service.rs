@@ -7,19 +7,22 @@ use std::{
     time::{Duration, Instant},
 };
 
-use didi_core::Error;
+use didi_core::{Error, members};
+use didi_tools::editor::Footprint;
 use didi_transport::link::{Folders, Listener, Request};
-use serde_json::value::RawValue;
 
-use super::{announce::Role, frames, log_tap::LogTap};
-use crate::router::{Router, Work};
+use super::{announce::Role, footprint, frames, log_tap::LogTap};
+use crate::{
+    editor::activity,
+    router::{Answer, Router, Work},
+};
 
 /// What a frame with no idle time gives to requests that are already waiting.
 const BUSY_FRAME_SHARE: Duration = Duration::from_millis(2);
 
 pub struct Service {
     /// Before the listener, so that its caller is answered before the link closes.
-    current: Option<(Request, Work<Box<RawValue>>)>,
+    current: Option<(Request, Work<Answer>)>,
     listener: Listener,
     router: Router,
     log: LogTap,
@@ -54,16 +57,18 @@ impl Service {
     /// Runs the current request as far as it goes in this frame. True when none is left.
     fn advance(&mut self) -> bool {
         let Some((request, mut work)) = self.current.take() else { return true };
-        let result =
-            match catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop())))) {
-                Ok(Poll::Ready(result)) => result,
-                Ok(Poll::Pending) => {
-                    self.current = Some((request, work));
-                    return false;
-                }
-                Err(_) => Err(Error::internal("The addon panicked.").with("outcome", "unknown_outcome")),
-            };
-        request.reply(result, self.log.end());
+        let poll = AssertUnwindSafe(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop())));
+        let result = match activity::as_agent(|| catch_unwind(poll)) {
+            Ok(Poll::Ready(result)) => result,
+            Ok(Poll::Pending) => {
+                self.current = Some((request, work));
+                return false;
+            }
+            Err(_) => Err(Error::internal("The addon panicked.").with("outcome", "unknown_outcome")),
+        };
+        let mut notes = self.log.end();
+        notes.extend(footprint::take().map(|footprint| (Footprint::NOTE.into(), members(footprint).into())));
+        request.reply(result, notes);
         true
     }
 }

@@ -21,6 +21,14 @@ impl<'a> Decoder<'a> {
         Self { scene, depth: 0 }
     }
 
+    /// A resource that must be a `T`, by its file or its properties.
+    pub fn resource<T: Inherits<Resource>>(self, json: &Value) -> Coded<Gd<T>> {
+        let slot = Slot { classes: T::class_id().to_string(), ..Slot::of(VariantType::OBJECT) };
+        self.decode(json, &slot, &Variant::nil())?
+            .try_to()
+            .map_err(|_| Mismatch::expected(&format!("a {}", T::class_id()), json))
+    }
+
     /// `current` is what the slot holds now. It tells what a declaration leaves out, such as the
     /// element type of an array.
     pub fn decode(self, json: &Value, slot: &Slot, current: &Variant) -> Coded<Variant> {

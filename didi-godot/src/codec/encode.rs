@@ -24,6 +24,11 @@ impl<'a> Encoder<'a> {
         Self { scene, depth: 0, values_left: MAX_VALUES }
     }
 
+    /// One that gives up on a value too large for a listing.
+    pub fn brief(scene: &'a Scene) -> Self {
+        Self { values_left: 32, ..Self::new(scene) }
+    }
+
     pub fn encode(&mut self, value: &Variant, slot: &Slot) -> Coded<Value> {
         self.spend(1)?;
         let (kind, is_declared) = (value.get_type(), slot.kind != VariantType::NIL);

@@ -1,10 +1,7 @@
 //! Nodes and resource files by path, and other resources by their properties.
 
 use didi_core::{Error, Object as Members};
-use didi_tools::{
-    ScenePath,
-    value::{Mismatch, alike, tagged},
-};
+use didi_tools::value::{Mismatch, alike, tagged};
 use godot::{classes::Script, prelude::*};
 use serde_json::Value;
 
@@ -85,9 +82,8 @@ impl Decoder<'_> {
     }
 
     fn resource_file(self, path: &str) -> Coded<Gd<Resource>> {
-        let resolved =
-            if path.starts_with("uid://") { files::path_of_uid(path) } else { ScenePath::from(path).resolved().ok() };
-        let resolved = resolved
+        let resolved = files::resolve(path, "value")
+            .ok()
             .ok_or_else(|| Mismatch::expected("the res:// path or uid of a file in the project", &path.into()))?;
         files::load(&resolved, self.scene.file().as_deref()).map_err(Mismatch::from)
     }
@@ -101,18 +97,32 @@ impl Decoder<'_> {
             )));
         };
         let resource = classes::create::<Resource>(class, "value")?;
-        let mut object = resource.clone().upcast::<Object>();
+
         if resource.clone().try_cast::<Script>().is_ok() {
             return Err(Mismatch::new("takes a script only by its res:// path"));
         }
         let nested = members.get("properties").and_then(Value::as_object);
         let beside = members.iter().filter(|(name, _)| *name != tag && (nested.is_none() || *name != "properties"));
-        let mut given: Vec<_> = beside.chain(nested.into_iter().flatten()).collect();
-        // The script declares some of the others.
-        given.sort_by_key(|(name, _)| *name != "script");
-
         let previous =
             current.try_to::<Gd<Object>>().ok().filter(|previous| previous.get_class() == resource.get_class());
+        self.fill_like(resource.clone().upcast(), beside.chain(nested.into_iter().flatten()).collect(), previous)?;
+        Ok(resource)
+    }
+
+    /// Sets properties of an object that nothing uses yet, and refuses a value that it does not keep.
+    pub fn fill<T: Inherits<Object>>(self, object: &Gd<T>, given: &Members) -> Coded<()> {
+        self.fill_like(object.clone().upcast(), given.iter().collect(), None)
+    }
+
+    /// `previous` is the object that it replaces, whose values tell what declarations leave out.
+    fn fill_like(
+        self,
+        mut object: Gd<Object>,
+        mut given: Vec<(&String, &Value)>,
+        previous: Option<Gd<Object>>,
+    ) -> Coded<()> {
+        // The script declares some of the others.
+        given.sort_by_key(|(name, _)| *name != "script");
         let mut written = Vec::new();
         for (name, json) in given {
             let property = Property::find(&object, name).map_err(|error| Mismatch::from(error).inside(name))?;
@@ -130,11 +140,12 @@ impl Decoder<'_> {
             let show = |value| Encoder::new(self.scene).encode(value, &property.slot);
             let (wanted, held) = (show(&value)?, show(&object.get(&property.name))?);
             if !alike(&wanted, &held) {
-                let problem = format!("is not a value that a {class} accepts: it keeps {:.60}", held.to_string());
+                let problem =
+                    format!("is not a value that a {} accepts: it keeps {:.60}", object.get_class(), held.to_string());
                 return Err(Mismatch::new(problem).inside(&property.name));
             }
         }
-        Ok(resource)
+        Ok(())
     }
 
     pub(super) fn member_reference(self, kind: VariantType, json: &Value) -> Coded<Variant> {

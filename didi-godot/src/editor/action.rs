@@ -3,136 +3,170 @@
 use std::collections::HashMap;
 
 use didi_core::{Error, Result};
+use didi_tools::editor::Reversal;
 use godot::{classes::EditorUndoRedoManager, prelude::*};
 
-use super::interface;
+use super::{Step, interface, ticket::Ticket};
 use crate::{
+    bridge::footprint,
     property::{Assignment, Snapshot},
-    scene::Scene,
+    scene::{Scene, Survey, branch},
 };
-
-pub enum Step {
-    Call(Gd<Object>, &'static str, Vec<Variant>),
-    Set(Gd<Object>, StringName, Variant),
-    /// Hands the history a node, to free once this direction can no longer be taken.
-    Keep(Gd<Object>),
-}
-
-impl Step {
-    pub fn call(node: &Gd<Node>, method: &'static str, arguments: &[Variant]) -> Self {
-        Self::Call(node.clone().upcast(), method, arguments.to_vec())
-    }
-
-    pub fn own((node, owner): &(Gd<Node>, Gd<Node>)) -> Self {
-        Self::call(node, "set_owner", vslice![*owner])
-    }
-
-    pub fn run(&self) {
-        match self {
-            Self::Call(object, method, arguments) => drop(object.clone().call(*method, arguments)),
-            Self::Set(object, property, value) => object.clone().set(property, value),
-            Self::Keep(_) => {}
-        }
-    }
-}
-
-impl From<&Assignment> for Step {
-    fn from(assignment: &Assignment) -> Self {
-        Self::Set(assignment.object.clone(), assignment.property.clone(), assignment.value.clone())
-    }
-}
 
 /// An undo step under construction. Changes are made as they are added, so that what undoes them
 /// can be based on what they really did.
 #[must_use = "an action that is not recorded cannot be undone"]
 pub struct Action {
-    name: String,
+    pub scene: Scene,
+    pub survey: Survey,
     redo: Vec<Step>,
     /// A list for each change, to be run last change first.
     undo: Vec<Vec<Step>>,
-    watched: HashMap<InstanceId, Snapshot>,
+    /// Each with the place in `undo` of the steps that will restore it.
+    watched: HashMap<InstanceId, (usize, Snapshot)>,
 }
 
 impl Action {
-    pub fn new(name: &str) -> Self {
-        Self { name: format!("Didi: {name}"), redo: Vec::new(), undo: Vec::new(), watched: HashMap::new() }
+    pub fn new(scene: &Scene) -> Self {
+        Self {
+            scene: scene.clone(),
+            survey: Survey::of(scene),
+            redo: Vec::new(),
+            undo: Vec::new(),
+            watched: HashMap::new(),
+        }
     }
 
-    pub fn perform(&mut self, steps: Vec<Step>) {
+    pub fn is_empty(&self) -> bool {
+        self.redo.is_empty()
+    }
+
+    /// Makes a change that `undo` takes back.
+    pub fn change(&mut self, steps: impl IntoIterator<Item = Step>, undo: impl IntoIterator<Item = Step>) {
+        let steps = Vec::from_iter(steps);
         steps.iter().for_each(Step::run);
-        self.redo.extend(steps);
+        self.already_made(steps, undo);
     }
 
-    pub fn undone_by(&mut self, steps: Vec<Step>) {
-        self.undo.push(steps);
+    /// Adds a change that has been made in another way than `redo` will make it.
+    pub fn already_made(&mut self, redo: impl IntoIterator<Item = Step>, undo: impl IntoIterator<Item = Step>) {
+        self.redo.extend(redo);
+        self.undo.push(Vec::from_iter(undo));
+    }
+
+    /// Takes something from the state `old` to `new`, where `write` puts it into either.
+    pub fn switch<S: 'static>(&mut self, old: S, new: S, write: impl Fn(&S) + Clone + 'static) {
+        let rewrite = write.clone();
+        self.change([Step::running(move || write(&new))], [Step::running(move || rewrite(&old))]);
     }
 
     /// Has the undo also restore whatever stored properties of `object` change from here on.
     pub fn watch(&mut self, object: &Gd<Object>) -> &Snapshot {
-        self.watched.entry(object.instance_id()).or_insert_with(|| Snapshot::take(object))
+        let watch = || {
+            self.undo.push(Vec::new());
+            (self.undo.len() - 1, Snapshot::take(object))
+        };
+        &self.watched.entry(object.instance_id()).or_insert_with(watch).1
+    }
+
+    fn stop_watching(&mut self, object: InstanceId) {
+        if let Some((place, snapshot)) = self.watched.remove(&object) {
+            self.undo[place] = snapshot.changes().map(|restore| Step::from(&restore)).collect();
+        }
     }
 
     /// Sets properties, and says whether a save will store anything of that.
     pub fn assign(&mut self, assignments: &[Assignment]) -> bool {
-        let mut is_stored = false;
-        for assignment @ Assignment { object, property, .. } in assignments {
-            // One that is not stored itself may set one that is, or be stored once it is set.
-            let before = (!self.watch(object).holds(property)).then(|| Snapshot::take(object));
-            self.undone_by(vec![Step::from(&assignment.present())]);
-            self.perform(vec![assignment.into()]);
-            is_stored |=
-                before.is_none_or(|before| before.changes().next().is_some() || Snapshot::take(object).holds(property));
-        }
-        is_stored
+        assignments.iter().map(|assignment| self.assign_one(assignment)).filter(|is_stored| *is_stored).count() > 0
     }
 
-    /// Puts a new node into the scene. `owners` pairs nodes of its branch with their owners.
-    pub fn attach(&mut self, node: &Gd<Node>, parent: &Gd<Node>, index: i32, owners: &[(Gd<Node>, Gd<Node>)]) {
+    fn assign_one(&mut self, assignment: &Assignment) -> bool {
+        let Assignment { object, property, .. } = assignment;
+        let set = |action: &mut Self| action.change([assignment.into()], [Step::from(&assignment.present())]);
+        if assignment.is_self_contained() {
+            set(self);
+            return true;
+        }
+        // Another script means other properties, which one snapshot could not span.
+        let is_script = *property == "script";
+        if is_script {
+            self.stop_watching(object.instance_id());
+        }
+        // One that is not stored itself may set one that is, or be stored once it is set.
+        let before = (!self.watch(object).holds(property)).then(|| Snapshot::take(object));
+        set(self);
+        if is_script {
+            self.stop_watching(object.instance_id());
+        }
+        self.survey.look_again_at(object.clone().try_cast().ok());
+        before.is_none_or(|before| before.changes().next().is_some() || Snapshot::take(object).holds(property))
+    }
+
+    /// Puts a new node into the scene, last unless it has an `index`. `owners` pairs nodes of its
+    /// branch with their owners.
+    pub fn attach(&mut self, node: &Gd<Node>, parent: &Gd<Node>, index: Option<i32>, owners: &[(Gd<Node>, Gd<Node>)]) {
         self.watch(&parent.clone().upcast());
-        self.perform(entering(node, parent, index, owners));
-        self.undone_by(vec![Step::call(parent, "remove_child", vslice![*node])]);
+        self.change(entering(node, parent, index, owners), [Step::call(parent, "remove_child", vslice![*node])]);
+        self.survey.look_again_at(branch::nodes(node));
     }
 
     /// Takes a node out of the scene, keeping it for an undo.
     pub fn detach(&mut self, node: &Gd<Node>, parent: &Gd<Node>, owners: &[(Gd<Node>, Gd<Node>)]) {
         self.watch(&parent.clone().upcast());
-        self.undone_by(entering(node, parent, node.get_index(), owners));
-        self.perform(vec![Step::call(parent, "remove_child", vslice![*node])]);
+        let back = entering(node, parent, Some(node.get_index()), owners);
+        self.change([Step::call(parent, "remove_child", vslice![*node])], back);
+    }
+
+    /// The steps that redo it, and those that undo it.
+    fn into_steps(mut self) -> (Vec<Step>, impl Iterator<Item = Step>) {
+        Vec::from_iter(self.watched.keys().copied()).into_iter().for_each(|object| self.stop_watching(object));
+        (self.redo, self.undo.into_iter().rev().flatten())
+    }
+
+    /// Takes back what has been done, and leaves nothing in the history.
+    pub fn roll_back(self) {
+        let (redo, undo) = self.into_steps();
+        undo.for_each(|step| step.run());
+        for step in redo {
+            if let Step::Keep(added) = step {
+                added.free();
+            }
+        }
     }
 
     /// Adds the action to the scene's history, whichever objects it touches.
-    pub fn record(self, scene: &Scene) -> Result<()> {
-        let mut history = manager()?;
-        history.create_action_ex(&self.name).custom_context(&scene.root).done();
+    pub fn record(self, name: &str) -> Result<()> {
+        let (mut history, scene, token) = (manager()?, self.scene.clone(), RefCounted::new_gd());
+        let (redo, undo) = self.into_steps();
+        history.create_action_ex(&format!("Didi: {name}")).custom_context(&scene.root).done();
         history.force_fixed_history();
-        for step in &self.redo {
+        for step in &redo {
             match step {
                 Step::Call(object, method, arguments) => history.add_do_method(object, *method, arguments),
                 Step::Set(object, property, value) => history.add_do_property(object, property, value),
-                Step::Keep(object) => history.add_do_reference(object),
+                Step::Keep(node) => history.add_do_reference(node),
             }
         }
-        let side_effects = self.watched.into_values().flat_map(Snapshot::changes).map(|restore| Step::from(&restore));
-        for step in self.undo.into_iter().rev().flatten().chain(side_effects) {
+        for step in undo {
             match &step {
                 Step::Call(object, method, arguments) => history.add_undo_method(object, *method, arguments),
                 Step::Set(object, property, value) => history.add_undo_property(object, property, value),
-                Step::Keep(object) => history.add_undo_reference(object),
+                Step::Keep(node) => history.add_undo_reference(node),
             }
         }
+        history.add_do_reference(&token);
         history.commit_action_ex().execute(false).done();
+        let undo = Reversal::Step(Ticket::for_newest(&scene, &token)?.into());
+        footprint::amend(|footprint| footprint.undo = Some(undo));
         Ok(())
     }
 }
 
-fn entering(node: &Gd<Node>, parent: &Gd<Node>, index: i32, owners: &[(Gd<Node>, Gd<Node>)]) -> Vec<Step> {
+fn entering(node: &Gd<Node>, parent: &Gd<Node>, index: Option<i32>, owners: &[(Gd<Node>, Gd<Node>)]) -> Vec<Step> {
     let with_readable_name = true;
-    let steps = [
-        Step::Keep(node.clone().upcast()),
-        Step::call(parent, "add_child", vslice![*node, with_readable_name]),
-        Step::call(parent, "move_child", vslice![*node, index]),
-    ];
-    steps.into_iter().chain(owners.iter().map(Step::own)).collect()
+    let adding = [Step::Keep(node.clone()), Step::call(parent, "add_child", vslice![*node, with_readable_name])];
+    let placing = index.map(|index| Step::call(parent, "move_child", vslice![*node, index]));
+    adding.into_iter().chain(placing).chain(owners.iter().map(Step::own)).collect()
 }
 
 pub(super) fn manager() -> Result<Gd<EditorUndoRedoManager>> {

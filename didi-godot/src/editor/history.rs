@@ -5,7 +5,7 @@ use std::{cell::Cell, rc::Rc};
 
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::{
-    editor::{History, Redo, Stepped, Undo},
+    editor::{History, Redo, Reversal, StepId, Stepped, Undo},
     scene::{DirtyState, save_step},
 };
 use godot::{
@@ -13,8 +13,12 @@ use godot::{
     prelude::*,
 };
 
-use super::{action::manager, connect, dirty_state, refused, widgets::MenuItem};
-use crate::{bridge::frames, router::Planned, scene::Scene};
+use super::{action::manager, connect, dirty_state, refused, ticket, widgets::MenuItem};
+use crate::{
+    bridge::{footprint, frames},
+    router::Planned,
+    scene::Scene,
+};
 
 struct Direction {
     verb: &'static str,
@@ -22,12 +26,12 @@ struct Direction {
     offset: i32,
 }
 
-pub async fn undo(_: Undo) -> Result<Planned<Stepped>> {
-    step(Direction { verb: "undo", offset: 0 }).await
+pub async fn undo(op: Undo) -> Result<Planned<Stepped>> {
+    step(Direction { verb: "undo", offset: 0 }, op.only).await
 }
 
 pub async fn redo(_: Redo) -> Result<Planned<Stepped>> {
-    step(Direction { verb: "redo", offset: 1 }).await
+    step(Direction { verb: "redo", offset: 1 }, None).await
 }
 
 /// A history that has an action to step over. The editor picks among them by time.
@@ -51,9 +55,10 @@ fn candidates(direction: &Direction) -> Result<Vec<Candidate>> {
     Ok(scene.into_iter().chain([global]).filter_map(candidate).collect())
 }
 
-async fn step(direction: Direction) -> Result<Planned<Stepped>> {
+async fn step(direction: Direction, only: Option<StepId>) -> Result<Planned<Stepped>> {
     // The editor marks a tab only when it sees its version differ from one frame to the next.
     frames::settle().await;
+    only.as_ref().map(ticket::check_is_next).transpose()?;
     let (verb, candidates) = (direction.verb, candidates(&direction)?);
     if candidates.is_empty() {
         let remedy = Remedy::none("Each open scene has a history of its own, which ends when it is closed.");
@@ -75,6 +80,11 @@ async fn step(direction: Direction) -> Result<Planned<Stepped>> {
         let (history, action) = stepped.map_or((History::Remote, "An edit to the running game".into()), |stepped| {
             (stepped.history, stepped.action)
         });
+        if only.is_some() && history != History::Scene {
+            MenuItem::bound_to("ui_redo")?.press();
+            return Err(refused(&format!("The editor would undo `{action}` first, so nothing was undone.")));
+        }
+        footprint::amend(|footprint| footprint.undid = only.map(Reversal::Step));
         frames::next().await;
         let scene_saved = Scene::edited()
             .ok()

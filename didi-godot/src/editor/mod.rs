@@ -1,15 +1,23 @@
 //! The editor around the scene: its history, its saving, and its end.
 
 mod action;
+pub mod activity;
+mod editable;
 mod history;
+mod prepared;
 mod rescue;
 pub mod resource_files;
 mod save;
+mod step;
 pub mod tab_watch;
 mod texts;
+mod ticket;
 mod widgets;
 
-use std::{cell::Cell, time::Duration};
+use std::{
+    cell::Cell,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
 
 use didi_core::{Error, Remedy, Result, Status};
 use didi_tools::editor::{EditorState, GetState};
@@ -19,10 +27,13 @@ use godot::{
 };
 
 pub use self::{
-    action::{Action, Step},
+    action::Action,
+    editable::{Editable, deep_copy, file_to_save},
+    prepared::{Made, Prepared, Report},
     rescue::quit_unattended,
+    step::Step,
     texts::{OpenText, open_texts},
-    widgets::{autoload_list, dirty_state, open_scenes},
+    widgets::{MenuItem, autoload_list, dirty_state, open_scenes},
 };
 use crate::{bridge::frames, router::Router, scene::Scene};
 
@@ -33,7 +44,14 @@ thread_local! {
 }
 
 pub fn route(router: &mut Router) {
-    router.read(state).write(history::undo).write(history::redo).write(save::save).write(rescue::quit);
+    router
+        .read(state)
+        .read(activity::get)
+        .read(ticket::states)
+        .write(history::undo)
+        .write(history::redo)
+        .write(save::save)
+        .write(rescue::quit);
 }
 
 pub fn interface() -> Result<Gd<EditorInterface>> {
@@ -44,13 +62,27 @@ pub fn interface() -> Result<Gd<EditorInterface>> {
     Err(Error::new(Status::CONFLICT, "This session is a game, not an editor.", remedy).coded("session_kind_rejected"))
 }
 
-fn file_system() -> Result<Gd<EditorFileSystem>> {
+fn unix_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}
+
+pub fn is_headless() -> bool {
+    DisplayServer::singleton().get_name() == "headless"
+}
+
+pub fn file_system() -> Result<Gd<EditorFileSystem>> {
     interface()?.get_resource_filesystem().ok_or_else(|| Error::internal("The editor has no file system."))
 }
 
 /// Waits a while for a scan of the project to end, and says whether it has.
 pub async fn scan_ended() -> bool {
-    frames::until(SCAN_PATIENCE, || file_system().is_ok_and(|files| !files.is_scanning())).await
+    frames::until(SCAN_PATIENCE, is_idle).await
+}
+
+/// A scan says that it has ended before the editor takes up its result, in the file system's own
+/// processing. An import between the two would work on a list that is about to be freed.
+pub fn is_idle() -> bool {
+    file_system().is_ok_and(|files| !files.is_scanning() && !files.is_processing())
 }
 
 /// Tells the editor of a file that was written, so that it lists it and knows its uid.
@@ -82,13 +114,14 @@ pub fn is_busy() -> bool {
 /// Lets go of every engine object that is kept between calls.
 pub fn forget() {
     crate::project::forget();
+    activity::forget();
     resource_files::forget();
     tab_watch::forget();
 }
 
 /// Connects a listener that the caller will disconnect. The bindings' own `connect` would keep a
 /// record of it, and log a warning about that when the editor ends.
-fn connect(object: &Gd<Object>, signal: &str, listener: &Callable) {
+pub fn connect(object: &Gd<Object>, signal: &str, listener: &Callable) {
     object.clone().call("connect", vslice![signal, *listener]);
 }
 
@@ -101,18 +134,9 @@ pub fn refused(message: &str) -> Error {
     )
 }
 
-/// Fails if the person has closed the scene during a frame that a change had to wait for.
-pub fn check_alive<'a>(nodes: impl IntoIterator<Item = &'a Gd<Node>>) -> Result<()> {
-    if nodes.into_iter().all(Gd::is_instance_valid) {
-        return Ok(());
-    }
-    Err(refused("The change was made, but its scene was closed before it could be read back.")
-        .with("outcome", "unknown_outcome"))
-}
-
 async fn state(_: GetState) -> Result<EditorState> {
     Ok(EditorState {
-        headless: DisplayServer::singleton().get_name() == "headless",
+        headless: is_headless(),
         scene_file_path: Scene::edited().ok().and_then(|scene| scene.file()),
         active_scene_root: Scene::edited().ok().map(|scene| scene.path_of(&scene.root)),
         open_scenes: open_scenes()?.iter().filter_map(|(scene, _)| scene.file()).collect(),

@@ -3,12 +3,11 @@
 //! Saving in place would make a decision that is the person's, so each file is copied to
 //! `.didi/unsaved/<Unix time in ms>/<its path>`.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use didi_core::{Plan, Result};
 use didi_tools::{
     addon::UNSAVED_FOLDER,
     editor::{Quit, Quitting},
+    not_writable,
     scene::DirtyState,
 };
 use godot::{
@@ -34,8 +33,7 @@ pub fn quit_unattended() {
 }
 
 fn rescue_and_quit() -> Result<Vec<String>> {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    let mut rescue = Rescue { folder: format!("{UNSAVED_FOLDER}/{}", now.as_millis()), copies: Vec::new() };
+    let mut rescue = Rescue { folder: format!("{UNSAVED_FOLDER}/{}", super::unix_ms()), copies: Vec::new() };
     rescue.scenes()?;
     for file in resource_files::unsaved() {
         rescue.resource(&file, &file.get_path().to_string())?;
@@ -90,7 +88,7 @@ impl Rescue {
             let path = script.filter(|script| !script.is_built_in()).map(|script| script.get_path().to_string());
             let copy = self.place_for(&path.unwrap_or_else(|| format!("res://untitled-{tab}.txt")))?;
             std::fs::write(files::on_disk(&copy), text.get_text().to_string())
-                .map_err(|error| files::not_writable(&copy, error))?;
+                .map_err(|error| not_writable(&copy, error))?;
         }
         Ok(())
     }

@@ -6,7 +6,10 @@ use std::cell::RefCell;
 use didi_core::Result;
 use godot::prelude::*;
 
-use super::Step;
+use super::{Action, Step};
+
+/// Counts the changes of a file that are not assignments, on an object that stands in for it.
+const REVISION: &str = "metadata/revision";
 use crate::{files, property::Assignment, scene::Scene};
 
 #[derive(Clone)]
@@ -42,6 +45,20 @@ pub fn will_change(file: &Gd<Resource>, scene: &Scene, assignments: &[Assignment
     }
 }
 
+/// Has `file` count as changed until `action` is undone, and gives its path.
+pub fn revise(file: &Gd<Resource>, action: &mut Action) -> String {
+    let counts_for_file = |edited: &&Edited| edited.file == *file && edited.saved.property == REVISION;
+    let counter =
+        EDITED.with_borrow(|edited| edited.iter().find(counts_for_file).map(|edited| edited.saved.object.clone()));
+    let object = counter.unwrap_or_else(|| RefCounted::new_gd().upcast());
+    // Never one that an undone change had.
+    let value = RefCounted::new_gd().instance_id().to_i64().to_variant();
+    let revision = Assignment { object, property: REVISION.into(), value };
+    will_change(file, &action.scene, std::slice::from_ref(&revision));
+    action.change([Step::from(&revision)], [Step::from(&revision.present())]);
+    file.get_path().to_string()
+}
+
 pub fn unsaved() -> Vec<Gd<Resource>> {
     let mut files: Vec<_> =
         EDITED.with_borrow(Vec::clone).into_iter().filter(Edited::is_unsaved).map(|edited| edited.file).collect();
@@ -70,6 +87,9 @@ pub fn discard(scene: &Scene) {
     let (discarded, kept): (Vec<_>, _) = EDITED.take().into_iter().partition(|edited| edited.scene == scene.file());
     EDITED.set(kept);
     for edited in discarded.iter().rev() {
+        if edited.saved.property == REVISION && edited.is_unsaved() {
+            crate::project::reload(&edited.file.get_path().to_string(), &mut []);
+        }
         Step::from(&edited.saved).run();
         leave_unwritten(&edited.saved.object);
     }

@@ -1,11 +1,12 @@
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::{
     editor::{SaveScene, Saved},
+    not_writable,
     scene::DirtyState,
 };
 
 use super::{dirty_state, interface, refused, register_file, resource_files, tab_watch};
-use crate::{files, router::Planned, scene::Scene};
+use crate::{bridge::footprint, files, router::Planned, scene::Scene};
 
 pub async fn save(op: SaveScene) -> Result<Planned<Saved>> {
     let scene = Scene::settled().await?;
@@ -26,10 +27,13 @@ pub async fn save(op: SaveScene) -> Result<Planned<Saved>> {
                 if is_new {
                     register_file(&path).await?;
                 }
+                footprint::amend(|footprint| {
+                    footprint.files = [&path].into_iter().chain(&resource_files_saved).cloned().collect()
+                });
                 Ok(Saved { saved: true, scene_path: path, bytes: file.len(), resource_files_saved })
             }
             (Some(_), DirtyState::Unchecked) => Err(refused("This editor does not say whether the save worked.")),
-            _ => Err(files::not_writable(&path, "the editor still has the scene as unsaved")),
+            _ => Err(not_writable(&path, "the editor still has the scene as unsaved")),
         }
     }))
 }

@@ -5,7 +5,7 @@ use std::{cell::Cell, thread::LocalKey};
 use didi_core::Result;
 use didi_tools::scene::DirtyState;
 use godot::{
-    classes::{Control, InputMap, PopupMenu, TabBar},
+    classes::{Control, InputMap, PopupMenu, Shortcut, TabBar},
     prelude::*,
 };
 
@@ -55,7 +55,7 @@ pub fn open_scenes() -> Result<Vec<(Scene, DirtyState)>> {
     });
     let marks =
         marks.filter(|marks| marks.len() == roots.len()).unwrap_or_else(|| vec![DirtyState::Unchecked; roots.len()]);
-    Ok(roots.iter_shared().map(|root| Scene { root }).zip(marks).collect())
+    Ok(roots.iter_shared().map(Scene::in_editor).zip(marks).collect())
 }
 
 pub fn dirty_state(scene: &Scene) -> Result<DirtyState> {
@@ -77,18 +77,26 @@ impl MenuItem {
     /// The item that the input action `action` triggers. Its text would depend on the language.
     pub fn bound_to(action: &str) -> Result<Self> {
         let events = InputMap::singleton().action_get_events(action);
-        let is_bound = |item: &Self| {
-            let shortcut = item.menu.get_item_shortcut(item.index);
-            shortcut.is_some_and(|shortcut| events.iter_shared().any(|event| shortcut.matches_event(&event)))
-        };
+        Self::find(action, |shortcut| events.iter_shared().any(|event| shortcut.matches_event(&event)))
+    }
+
+    /// The item whose shortcut has this name, which is not translated.
+    pub fn named(name: &str) -> Result<Self> {
+        Self::find(name, |shortcut| shortcut.get_name() == name)
+    }
+
+    fn find(name: &str, is_wanted: impl Fn(Gd<Shortcut>) -> bool) -> Result<Self> {
         let menus =
             widget(&TITLE_BAR, "EditorTitleBar").map(|bar| descendants(&bar.upcast(), "PopupMenu")).unwrap_or_default();
         let menus = menus.iter_shared().filter_map(|menu| menu.try_cast::<PopupMenu>().ok());
         let mut items =
             menus.flat_map(|menu| (0..menu.get_item_count()).map(move |index| Self { menu: menu.clone(), index }));
-        items
-            .find(is_bound)
-            .ok_or_else(|| refused(&format!("The editor's menu has no item with the shortcut of {action}.")))
+        let found = items.find(|item| item.menu.get_item_shortcut(item.index).is_some_and(&is_wanted));
+        found.ok_or_else(|| refused(&format!("The editor's menu has no item with the shortcut of {name}.")))
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.menu.is_item_checked(self.index)
     }
 
     pub fn press(mut self) {

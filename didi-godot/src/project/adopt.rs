@@ -55,6 +55,9 @@ pub async fn adopt(op: Adopt) -> Result<Adopted> {
         ResourceLoader::singleton().get_cached_ref(old).into_iter().for_each(|mut held| held.take_over_path(new));
     }
     list(&op).await?;
+    editor::activity::files_changed(
+        op.written.iter().chain(op.moved.iter().map(|(_, new)| new)).chain(&op.removed).cloned(),
+    );
 
     let mut adopted = Adopted::default();
     let mut note = |path: &str, outcome: Option<Reloaded>| match outcome {

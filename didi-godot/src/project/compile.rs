@@ -8,7 +8,7 @@ use godot::{
 };
 
 use super::reload::{reload, source};
-use crate::{bridge::log_tap, editor, record::text};
+use crate::{bridge::log_tap, classes, editor, record::text};
 
 thread_local! {
     static COMPILER: RefCell<Option<Gd<RefCounted>>> = const { RefCell::new(None) };
@@ -20,21 +20,10 @@ pub async fn compile(op: Compile) -> Result<Compiled> {
     if let Some(scripts) = op.scripts {
         catch_up(scripts).await?;
     }
-    let mut compiler = COMPILER.take().map_or_else(new_compiler, Ok)?;
+    let mut compiler = COMPILER.take().map_or_else(|| classes::from_source(COMPILER_SOURCE), Ok)?;
     let verdict = compiler.call("check", vslice![op.path, op.source, op.stop_before_running]).to_string();
     COMPILER.set(Some(compiler));
     serde_json::from_str(&verdict).map_err(Error::internal)
-}
-
-fn new_compiler() -> Result<Gd<RefCounted>> {
-    let mut script = GDScript::new_gd();
-    script.set_source_code(COMPILER_SOURCE);
-    script.reload();
-    script
-        .try_call("new", &[])
-        .ok()
-        .and_then(|compiler| compiler.try_to().ok())
-        .ok_or_else(|| Error::internal("compiler.gd does not compile."))
 }
 
 /// An unattended editor never looks for scripts that another program has changed.

@@ -1,7 +1,7 @@
 //! The engine's part in the tools that work on files.
 
 mod adopt;
-mod audio;
+
 mod compile;
 mod reload;
 mod settings;
@@ -11,7 +11,10 @@ use didi_core::Result;
 use didi_tools::editor::{Locate, Location};
 use godot::{classes::ResourceLoader, prelude::*};
 
-pub use self::compile::forget;
+pub use self::{
+    compile::forget,
+    reload::{load_anew, overwrite, reload},
+};
 use crate::{files, router::Router};
 
 pub fn route(router: &mut Router) {
@@ -21,7 +24,6 @@ pub fn route(router: &mut Router) {
         .read(adopt::adopt)
         .read(compile::compile)
         .read(settings::read)
-        .read(audio::read)
         .read(locate);
 }
 

@@ -4,10 +4,7 @@ use std::collections::HashSet;
 
 use didi_tools::editor::EXPORT_PRESETS;
 use godot::{
-    classes::{
-        AudioBusLayout, AudioServer, ClassDb, EditorPlugin, ProjectSettings, ResourceLoader, Script,
-        resource_loader::CacheMode,
-    },
+    classes::{AudioBusLayout, AudioServer, ClassDb, EditorPlugin, ResourceLoader, Script, resource_loader::CacheMode},
     global::Error as EngineError,
     prelude::*,
 };
@@ -66,7 +63,7 @@ fn stored(resource: &Gd<Resource>) -> impl Iterator<Item = StringName> + use<> {
     Property::all(&resource.clone().upcast()).filter(Property::is_stored).map(|property| property.name)
 }
 
-fn load_anew(path: &str) -> Result<Gd<Resource>, String> {
+pub fn load_anew(path: &str) -> Result<Gd<Resource>, String> {
     ResourceLoader::singleton()
         .load_ex(path)
         .cache_mode(CacheMode::IGNORE)
@@ -75,7 +72,7 @@ fn load_anew(path: &str) -> Result<Gd<Resource>, String> {
 }
 
 /// A load that replaces the cached copy would leave every property that the file no longer has.
-fn reload_properties(mut held: Gd<Resource>, path: &str) -> Reloaded {
+fn reload_properties(held: Gd<Resource>, path: &str) -> Reloaded {
     let fresh = load_anew(path)?;
     let is_same_class = fresh.get_class() == held.get_class();
     // The editor only saves the changes to a resource that is in the cache.
@@ -92,13 +89,19 @@ fn reload_properties(mut held: Gd<Resource>, path: &str) -> Reloaded {
             held.get_class()
         ));
     }
-    held.reset_state();
-    held.get_meta_list().iter_shared().for_each(|name| held.remove_meta(&name));
-    held.set("script", &fresh.get("script"));
-    stored(&fresh).for_each(|name| held.set(&name, &fresh.get(&name)));
-    held.emit_changed();
+    overwrite(&held, &fresh);
     editor::resource_files::reloaded(&held);
     Ok(())
+}
+
+/// Makes `target` hold what `source` does.
+pub fn overwrite(target: &Gd<Resource>, source: &Gd<Resource>) {
+    let mut target = target.clone();
+    target.reset_state();
+    target.get_meta_list().iter_shared().for_each(|name| target.remove_meta(&name));
+    target.set("script", &source.get("script"));
+    stored(source).for_each(|name| target.set(&name, &source.get(&name)));
+    target.emit_changed();
 }
 
 /// Loading a script again would not compile its new code.
@@ -114,8 +117,7 @@ fn reload_script(mut script: Gd<Script>, path: &str) -> Reloaded {
 }
 
 fn is_bus_layout(path: &str) -> bool {
-    let named = ProjectSettings::singleton().get_setting("audio/buses/default_bus_layout").to_string();
-    files::path_of_uid(&named).unwrap_or(named) == path
+    crate::audio::layout_path() == path
 }
 
 /// The editor saves the audio server's buses over the file whenever one is touched.

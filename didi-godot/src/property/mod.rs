@@ -30,7 +30,8 @@ use crate::{
 pub struct Property {
     pub name: StringName,
     pub slot: Slot,
-    pub constraint: Option<Constraint>,
+    pub hint: PropertyHint,
+    pub hint_string: String,
     usage: Usage,
     class_name: String,
 }
@@ -47,15 +48,20 @@ impl Property {
         let mut slot = Slot::declared(field(record, "type"), hint, &hint_string, &class_name);
         slot.nullable = usage.is_set(Usage::CHECKABLE);
         slot.wide = slot.kind == VariantType::NIL;
-        let kind = match PropertyHint::try_from_ord(hint) {
-            Some(PropertyHint::RANGE) => Some("range"),
-            Some(PropertyHint::ENUM) => Some("enum"),
-            Some(PropertyHint::ENUM_SUGGESTION) => Some("enum_suggestion"),
-            _ => None,
-        };
-        let constraint =
-            kind.filter(|_| !hint_string.is_empty()).map(|kind| Constraint { kind: kind.into(), hint_string });
-        Some(Self { name: text(record, "name").as_str().into(), slot, constraint, usage, class_name })
+        let hint = PropertyHint::try_from_ord(hint).unwrap_or(PropertyHint::NONE);
+        Some(Self { name: text(record, "name").as_str().into(), slot, hint, hint_string, usage, class_name })
+    }
+
+    /// Its hint in a word, such as `range`.
+    pub fn hint_name(&self) -> Option<String> {
+        (self.hint != PropertyHint::NONE).then(|| self.hint.as_str().to_lowercase())
+    }
+
+    /// The range or choices that it declares.
+    fn constraint(&self) -> Option<Constraint> {
+        let constrains = [PropertyHint::RANGE, PropertyHint::ENUM, PropertyHint::ENUM_SUGGESTION].contains(&self.hint)
+            && !self.hint_string.is_empty();
+        Some(Constraint { kind: constrains.then(|| self.hint_name())??, hint_string: self.hint_string.clone() })
     }
 
     pub fn all(object: &Gd<Object>) -> impl Iterator<Item = Self> + use<> {
@@ -78,7 +84,8 @@ impl Property {
             return Ok(Self {
                 name: name.into(),
                 slot: Slot::any(),
-                constraint: None,
+                hint: PropertyHint::NONE,
+                hint_string: String::new(),
                 usage: Usage::DEFAULT,
                 class_name: String::new(),
             });
@@ -104,8 +111,13 @@ impl Property {
         self.usage.is_set(Usage::STORAGE)
     }
 
+    /// Whether it is one for people to set, rather than the engine's own bookkeeping.
+    pub fn is_shown(&self) -> bool {
+        self.usage.is_set(Usage::EDITOR) || (self.is_stored() && !self.usage.is_set(Usage::INTERNAL))
+    }
+
     /// Whether something else decides its value, as a container does for its children's positions.
-    fn is_controlled(&self) -> bool {
+    pub fn is_controlled(&self) -> bool {
         self.usage.is_set(Usage::READ_ONLY) && !self.is_stored()
     }
 

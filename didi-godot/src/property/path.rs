@@ -49,6 +49,16 @@ impl Reading {
         }
     }
 
+    /// The object that the path ends at.
+    pub fn object(&self) -> Option<Gd<Object>> {
+        self.value.try_to().ok()
+    }
+
+    /// The value and its declaration, unless the path ends inside a vector or the like.
+    pub fn declared(self) -> Option<(Variant, Slot)> {
+        self.rest.is_empty().then_some((self.value, self.slot))
+    }
+
     pub fn value_name(&self) -> Option<String> {
         self.slot.name_of(&self.value)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use didi_core::{Error, Remedy, Result, Status};
+use didi_core::{Error, Result};
 use didi_tools::scene::Constraint;
 use godot::{classes::Script, prelude::*};
 use serde_json::Value;
@@ -14,7 +14,7 @@ use super::{
 use crate::{
     classes,
     codec::{Decoder, Slot},
-    files,
+    editor, files,
     scene::Scene,
 };
 
@@ -30,6 +30,18 @@ impl Assignment {
     /// The assignment of what the same property holds now.
     pub fn present(&self) -> Self {
         Self { value: self.object.get(&self.property), ..self.clone() }
+    }
+
+    /// Whether it is known to be stored, and to change no other property. Finding that out for the
+    /// others takes the object's whole property list, at many times the cost of the write.
+    pub fn is_self_contained(&self) -> bool {
+        let class = match self.property.to_string().as_str() {
+            "position" | "visible" if self.object.is_class("Node3D") => "Node3D",
+            "position" | "rotation" | "scale" | "skew" => "Node2D",
+            "visible" | "modulate" | "self_modulate" | "z_index" => "Node2D",
+            _ => return false,
+        };
+        self.object.is_class(class) && self.object.get_script().is_none_or(|script| !script.is_tool())
     }
 
     /// Whether the property already has this value.
@@ -84,7 +96,7 @@ impl<'a> Planner<'a> {
         let current = self.planned.get(&key).cloned().unwrap_or_else(held);
         let Replacement { value, mut intent } = self.replace(current, &property.slot, rest, given)?;
         if rest.is_empty() {
-            intent.constraint = property.constraint;
+            intent.constraint = property.constraint();
         }
         if let Some(value) = value {
             classes::check_script(&object, &key.1, &value).map_err(|mismatch| mismatch.refusal(given.path, "value"))?;
@@ -148,8 +160,11 @@ impl<'a> Planner<'a> {
             return Ok(Replacement { value: Some(copy.to_variant()), intent });
         }
         let mut intent = self.assign(object.clone(), property, rest, given)?;
-        if intent.assignments.iter().any(|assignment| assignment.object == object) {
-            intent.shared = self.file_to_save(&resource)?;
+        // A resource without a path is saved with whichever holds it.
+        let is_saved_with_it =
+            |changed: &Gd<Object>| *changed == object || changed.get("resource_path") == "".to_variant();
+        if intent.shared.is_none() && intent.assignments.iter().any(|assignment| is_saved_with_it(&assignment.object)) {
+            intent.shared = editor::file_to_save(self.scene, &resource)?;
             let named = intent.wanted.value.try_to::<Gd<Resource>>().ok().filter(|named| !named.is_built_in());
             if let Some((named, file)) = named.zip(intent.shared.as_ref()) {
                 files::load(&named.get_path().to_string(), Some(&file.get_path().to_string()))
@@ -157,25 +172,6 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(Replacement { value: None, intent })
-    }
-
-    /// The file other than the scene's that a change to `resource` is saved in. Refuses a change
-    /// that would be saved nowhere.
-    fn file_to_save(&self, resource: &Gd<Resource>) -> Result<Option<Gd<Resource>>> {
-        let path = resource.get_path().to_string();
-        let file = files::holding(&path);
-        if file.is_empty() || self.scene.file().as_deref() == Some(file) {
-            return Ok(None);
-        }
-        if files::is_scene(file) || files::is_imported(file) {
-            let message = format!(
-                "The {} belongs to {file}, so saving this scene would not keep a change to it.",
-                resource.get_class()
-            );
-            return Err(Error::new(Status::CONFLICT, message, Remedy::retry_with("make_unique", true))
-                .coded("resource_not_owned"));
-        }
-        Ok(try_load(file).ok())
     }
 }
 

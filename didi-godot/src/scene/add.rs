@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use didi_core::{Error, Plan, Result};
 use didi_tools::{
     ScenePath,
-    scene::{DuplicateNode, Edit, InstantiateNode, Instantiated, Placed, PropertyNotApplied},
+    scene::{DuplicateNode, InstantiateNode, Instantiated, Placed, PropertyNotApplied, Repairs},
     value::alike,
 };
 use godot::{
@@ -18,16 +18,14 @@ use serde_json::Value;
 use super::{
     Scene, branch,
     persistence::{Held, Persistence},
-    properties::{follows_layout, read_back},
+    properties::{follows_layout, is_in_tree, read_back, read_twice},
 };
 use crate::{
-    bridge::frames,
     classes::{self, Loose},
-    editor::{self, Action, Step},
+    editor::{Action, Prepared, Step},
     files,
-    property::{Intent, Planner, needs_tree},
+    property::{Assignment, Intent, Planner, needs_tree},
     record::field,
-    router::Planned,
 };
 
 /// One of a new node's `properties`.
@@ -39,66 +37,92 @@ struct Initial {
     is_stored: bool,
 }
 
-pub async fn instantiate(op: InstantiateNode) -> Result<Planned<Edit<Instantiated>>> {
-    let scene = Scene::edited()?;
+pub fn instantiate(op: InstantiateNode, scene: &Scene) -> Result<Prepared<Instantiated>> {
     let parent = scene.editable(&op.parent_path, "parent_path")?;
     let scene_path = op.scene().map(|path| ScenePath::from(path).resolved()).transpose()?;
     let node = Loose::new(match (&scene_path, op.node_type.as_deref().unwrap_or_default()) {
-        (Some(path), _) => instance_of(path, &scene)?,
+        (Some(path), _) => instance_of(path, scene)?,
         (None, class) => classes::create(class, "node_type")?,
     });
     let requested_name = op.name.filter(|name| !name.is_empty());
     if let Some(name) = requested_name.as_ref().or(op.node_type.as_ref().filter(|_| scene_path.is_none())) {
         node.clone().set_name(name);
     }
-    let initials = initialise(&scene, &node, op.properties)?;
-
-    Ok(Planned::new(Plan::changing(scene.path_of(&parent), scene.summary(&parent)), async move {
-        let node = node.keep();
-        let mut action = Action::new(&format!("Add {}", node.get_name()));
-        action.attach(&node, &parent, parent.get_child_count(), &[(node.clone(), scene.root.clone())]);
-        // Some values hold only once the node knows its parent, such as a global position.
-        for initial in &initials {
-            if read_back(&scene, &node, &initial.name, &initial.intent, &initial.old).1.is_some()
-                && initial.name != "name"
-            {
-                initial.intent.assignments.iter().for_each(|assignment| Step::from(assignment).run());
-            }
-        }
-        action.record(&scene)?;
-        if initials.iter().any(|initial| follows_layout(&node, &initial.name)) {
-            frames::next().await;
-            editor::check_alive([&node, &scene.root])?;
-        }
-        let (persistence, mut not_applied, mut not_saved) = (Persistence::of(&scene), Vec::new(), BTreeMap::new());
-        for Initial { name, requested, old, intent, is_stored } in initials {
-            let (value, shortfall) = read_back(&scene, &node, &name, &intent, &old);
-            let held =
-                Held { node: &node, path: &name, value: &value, is_unstored: !is_stored && !alike(&value, &old) };
-            not_saved.extend(persistence.loses(held).map(|why| (name.clone(), why)));
-            not_applied.extend(shortfall.map(|not_applied| PropertyNotApplied {
-                property_name: name,
-                requested_value: requested,
-                value,
-                not_applied,
-            }));
-        }
-        let node_name = node.get_name().to_string();
-        let requested_name = requested_name.filter(|requested| *requested != node_name);
-        Ok(Edit::unsaved(Instantiated {
-            node_path: scene.path_of(&node),
-            node_name,
-            node_type: node.get_class().to_string(),
-            scene_path,
-            name_substituted: requested_name.is_some(),
-            requested_name,
-            properties_not_applied: not_applied,
-            properties_not_saved: not_saved,
-        }))
-    }))
+    add(scene, parent, node, Vec::new(), requested_name, op.properties)
 }
 
-fn instance_of(path: &str, scene: &Scene) -> Result<Gd<Node>> {
+/// Puts `node` under `parent`, with `properties`. The nodes that were `added` to it are saved too.
+pub(super) fn add(
+    scene: &Scene,
+    parent: Gd<Node>,
+    node: Loose,
+    added: Vec<Gd<Node>>,
+    requested_name: Option<String>,
+    properties: didi_core::Object,
+) -> Result<Prepared<Instantiated>> {
+    let initials = initialise(scene, &node, properties)?;
+
+    Ok(Prepared::new(
+        format!("Add {}", node.get_name()),
+        Plan::changing(scene.path_of(&parent), scene.summary(&parent)),
+        move |action| {
+            let (node, scene) = (node.keep(), action.scene.clone());
+            let owners: Vec<_> =
+                std::iter::once(node.clone()).chain(added).map(|node| (node, scene.root.clone())).collect();
+            action.attach(&node, &parent, None, &owners);
+            // Some values hold only once the node knows its parent, such as a global position.
+            for initial in initials.iter().filter(|initial| initial.name != "name") {
+                let is_held = initial.intent.assignments.iter().all(Assignment::holds);
+                if !is_held && read_back(&scene, &node, &initial.name, &initial.intent, &initial.old).1.is_some() {
+                    initial.intent.assignments.iter().for_each(|assignment| Step::from(assignment).run());
+                }
+            }
+            let (needs_layout, persistence) =
+                (initials.iter().any(|initial| follows_layout(&node, &initial.name)), Persistence::of(action));
+            let read = move || {
+                is_in_tree(&node).then(|| report(&scene, &node, requested_name.as_deref(), &initials, &persistence))
+            };
+            read_twice(needs_layout, read, |added| {
+                added.properties_not_applied.is_empty() && added.properties_not_saved.is_empty()
+            })
+        },
+    ))
+}
+
+fn report(
+    scene: &Scene,
+    node: &Gd<Node>,
+    requested_name: Option<&str>,
+    initials: &[Initial],
+    persistence: &Persistence,
+) -> Instantiated {
+    let (mut not_applied, mut not_saved) = (Vec::new(), BTreeMap::new());
+    for Initial { name, requested, old, intent, is_stored } in initials {
+        let (value, shortfall) = read_back(scene, node, name, intent, old);
+        let held = Held { node, path: name, value: &value, is_unstored: !is_stored && !alike(&value, old) };
+        not_saved.extend(persistence.loses(held).map(|why| (name.clone(), why)));
+        not_applied.extend(shortfall.map(|not_applied| PropertyNotApplied {
+            property_name: name.clone(),
+            requested_value: requested.clone(),
+            value,
+            not_applied,
+        }));
+    }
+    let node_name = node.get_name().to_string();
+    let requested_name = requested_name.filter(|requested| *requested != node_name).map(String::from);
+    Instantiated {
+        node_path: scene.path_of(node),
+        node_name,
+        node_type: node.get_class().to_string(),
+        scene_path: Some(node.get_scene_file_path().to_string()).filter(|path| !path.is_empty()),
+        name_substituted: requested_name.is_some(),
+        requested_name,
+        properties_not_applied: not_applied,
+        properties_not_saved: not_saved,
+    }
+}
+
+pub(super) fn instance_of(path: &str, scene: &Scene) -> Result<Gd<Node>> {
     // With this edit state the file stores an instance, and only what differs from its source.
     let instance =
         files::load_scene(path, scene.file().as_deref())?.instantiate_ex().edit_state(GenEditState::INSTANCE).done();
@@ -111,7 +135,7 @@ fn initialise(scene: &Scene, node: &Gd<Node>, properties: didi_core::Object) -> 
     let mut properties: Vec<_> = properties.into_iter().collect();
     properties.sort_by_key(|(name, _)| name != "script");
     // Adding the node is the undo step, with whatever it holds by then.
-    let mut unrecorded = Action::new("");
+    let mut unrecorded = Action::new(scene);
     let initialise = |(name, requested): (String, Value)| {
         // A path into a resource gets a copy: the original belongs to a file or to another node.
         let intent = Planner::new(scene, true).plan(node, &name, &requested);
@@ -123,26 +147,36 @@ fn initialise(scene: &Scene, node: &Gd<Node>, properties: didi_core::Object) -> 
     properties.into_iter().map(initialise).collect()
 }
 
-pub async fn duplicate(op: DuplicateNode) -> Result<Planned<Edit<Placed>>> {
-    let scene = Scene::edited()?;
+pub fn duplicate(op: DuplicateNode, scene: &Scene) -> Result<Prepared<Placed>> {
     let source = scene.copyable(&op.target_node)?;
-    let parent = scene.editable(&format!("{}/..", scene.path_of(&source)), "target_node")?;
+    let target_node = scene.path_of(&source);
+    let parent = scene.editable(&format!("{target_node}/.."), "target_node")?;
 
-    Ok(Planned::new(Plan::changing(scene.path_of(&source), scene.summary(&source)), async move {
-        let copy = source.duplicate_node_ex().flags(editor_duplicate_flags()).done_or_null();
-        let mut copy =
-            copy.ok_or_else(|| files::unloadable(format!("The engine could not copy {}.", source.get_name())))?;
-        copy.set_name(&format!("{}Copy", source.get_name()));
-        // A copy has no owners, but for those within the instances that it holds.
-        let counterpart =
-            |(node, _): (Gd<Node>, _)| Some((copy.get_node_or_null(&source.get_path_to(&node))?, scene.root.clone()));
-        let owners: Vec<_> = branch::outside_owners(&source).into_iter().filter_map(counterpart).collect();
-        let mut action = Action::new(&format!("Duplicate {}", source.get_name()));
-        action.attach(&copy, &parent, source.get_index() + 1, &owners);
-        action.record(&scene)?;
-        let node_name = copy.get_name().to_string();
-        Ok(Edit::unsaved(Placed { target_node: scene.path_of(&source), node_path: scene.path_of(&copy), node_name }))
-    }))
+    Ok(Prepared::new(
+        format!("Duplicate {}", source.get_name()),
+        Plan::changing(&target_node, scene.summary(&source)),
+        move |action| {
+            let (mut copy, unowned) = copy_of(&source)?;
+            copy.set_name(&format!("{}Copy", source.get_name()));
+            let owners: Vec<_> = unowned.into_iter().map(|node| (node, action.scene.root.clone())).collect();
+            action.attach(&copy, &parent, Some(source.get_index() + 1), &owners);
+            Ok(Placed {
+                target_node,
+                node_path: action.scene.path_of(&copy),
+                node_name: copy.get_name().to_string(),
+                repairs: Repairs::default(),
+            })
+        },
+    ))
+}
+
+/// A copy of a branch, and those of its nodes that need an owner to be saved as the original's are.
+pub(super) fn copy_of(source: &Gd<Node>) -> Result<(Gd<Node>, Vec<Gd<Node>>)> {
+    let copy = source.duplicate_node_ex().flags(editor_duplicate_flags()).done_or_null();
+    let copy = copy.ok_or_else(|| files::unloadable(format!("The engine could not copy {}.", source.get_name())))?;
+    let counterpart = |(node, _): (Gd<Node>, _)| copy.get_node_or_null(&source.get_path_to(&node));
+    let unowned = branch::outside_owners(source).into_iter().filter_map(counterpart).collect();
+    Ok((copy, unowned))
 }
 
 /// The editor's own flags. One is not exposed, and moved in 4.6; without it a copied instance

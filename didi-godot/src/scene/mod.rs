@@ -1,21 +1,33 @@
 //! The scene being edited, and the handlers that read and change it.
 
 mod add;
-mod branch;
+mod arrange;
+mod asset;
+pub mod batch;
+pub mod branch;
+mod declarations;
+mod groups;
 mod hierarchy;
+mod links;
 mod ownership;
+mod pack;
 mod persistence;
-mod properties;
+pub mod properties;
+mod references;
 mod restructure;
+mod scripts;
 mod selection;
+mod signals;
+mod survey;
 pub mod tabs;
 
 use std::collections::BTreeSet;
 
 use didi_core::{Error, Remedy, Result, Status, closest};
 use didi_tools::scene::{NodeSummary, SceneFile};
-use godot::prelude::*;
+use godot::{classes::Engine, prelude::*};
 
+pub use self::survey::Survey;
 use crate::{editor, router::Router};
 
 const PREFIX: &str = "/root";
@@ -25,11 +37,27 @@ pub fn route(router: &mut Router) {
         .read(hierarchy::get)
         .read(properties::get)
         .read(selection::get)
-        .write(add::instantiate)
-        .write(add::duplicate)
-        .write(properties::set)
-        .write(restructure::remove)
-        .write(restructure::reparent)
+        .read(declarations::list)
+        .read(groups::list)
+        .read(groups::members)
+        .read(pack::pack)
+        .read(signals::list)
+        .edit(add::instantiate)
+        .edit(add::duplicate)
+        .edit(arrange::arrange)
+        .edit(asset::instantiate)
+        .edit(groups::add)
+        .edit(groups::remove)
+        .edit(properties::set)
+        .edit(restructure::remove)
+        .edit(restructure::reparent)
+        .edit(scripts::attach)
+        .edit(scripts::detach)
+        .edit(signals::connect)
+        .edit(signals::disconnect)
+        .write(scripts::call)
+        .write(selection::set)
+        .write(signals::emit)
         .write(tabs::create)
         .write(tabs::open)
         .write(tabs::close);
@@ -37,16 +65,37 @@ pub fn route(router: &mut Router) {
 
 #[derive(Clone, PartialEq)]
 pub struct Scene {
+    /// In a game, its window.
     pub root: Gd<Node>,
+    pub is_game: bool,
 }
 
 impl Scene {
+    pub fn in_editor(root: Gd<Node>) -> Self {
+        Self { root, is_game: false }
+    }
+
+    /// The edited scene, or all of a running game.
+    pub fn current() -> Result<Self> {
+        let engine = Engine::singleton();
+        let tree = engine
+            .get_main_loop()
+            .filter(|_| !engine.is_editor_hint())
+            .and_then(|main| main.try_cast::<SceneTree>().ok());
+        tree.map_or_else(Self::edited, |tree| Ok(Self { root: tree.get("root").to(), is_game: true }))
+    }
+
+    /// The same, once the engine has caught up with earlier calls.
+    pub async fn current_settled() -> Result<Self> {
+        crate::bridge::frames::settle().await;
+        Self::current()
+    }
     pub fn edited() -> Result<Self> {
         let root = editor::interface()?.get_edited_scene_root().ok_or_else(|| {
             let remedy = Remedy::call("scene_open", "Open a scene, or make one with scene_create.");
             Error::new(Status::CONFLICT, "No scene is open in the editor.", remedy).coded("no_edited_scene")
         })?;
-        Ok(Self { root })
+        Ok(Self::in_editor(root))
     }
 
     /// The edited scene, once the engine has caught up with earlier calls.
@@ -61,7 +110,7 @@ impl Scene {
 
     /// Its file, for messages.
     pub fn title(&self) -> String {
-        self.file().unwrap_or_else(|| "the unsaved scene".into())
+        self.file().unwrap_or_else(|| if self.is_game { "The game" } else { "the unsaved scene" }.into())
     }
 
     pub fn scene_file(&self) -> SceneFile {
@@ -85,8 +134,9 @@ impl Scene {
     }
 
     /// The path that the node has in a running game: `/root/Main/Player`.
-    pub fn path_of(&self, node: &Gd<Node>) -> String {
-        let root = format!("{PREFIX}/{}", self.root.get_name());
+    pub fn path_of<T: Inherits<Node>>(&self, node: &Gd<T>) -> String {
+        let node = &node.clone().upcast::<Node>();
+        let root = if self.is_game { PREFIX.into() } else { format!("{PREFIX}/{}", self.root.get_name()) };
         if *node == self.root { root } else { format!("{root}/{}", self.root.get_path_to(node)) }
     }
 
@@ -100,14 +150,39 @@ impl Scene {
 
     /// The node at `path`, which a refusal blames on `field`.
     pub fn find(&self, path: &str, field: &str) -> Result<Gd<Node>> {
-        let name = self.root.get_name().to_string();
         let trimmed = path.trim_end_matches('/');
+        let below_root = |path| self.descend(below(path, &self.root.get_name().to_string())?);
         let node = match below(trimmed, PREFIX) {
             Some("") => Some(self.root.clone()),
-            Some(absolute) => below(absolute, &name).and_then(|relative| self.descend(relative)),
-            None => self.descend(trimmed).or_else(|| self.descend(below(trimmed, &name)?)),
+            Some(absolute) if self.is_game => self.descend(absolute),
+            Some(absolute) => below_root(absolute),
+            None if self.is_game => {
+                self.playing().and_then(|playing| playing.descend(trimmed)).or_else(|| self.descend(trimmed))
+            }
+            None => self.descend(trimmed).or_else(|| below_root(trimmed)),
         };
         node.ok_or_else(|| self.not_found(path, field))
+    }
+
+    /// As [`find`](Self::find), for a node that must be a `T`.
+    pub fn find_as<T: Inherits<Node>>(&self, path: &str, field: &str) -> Result<Gd<T>> {
+        self.find(path, field)?.try_cast().map_err(|other| {
+            let message = format!("{} is a {}, not a {}.", self.path_of(&other), other.get_class(), T::class_id());
+            let meant = branch::nodes(&self.root).find(|node| node.clone().try_cast::<T>().is_ok());
+            Error::new(Status::NOT_FOUND, message, Remedy::field(field))
+                .coded("wrong_node_type")
+                .meaning(meant.map(|node| self.path_of(&node)))
+        })
+    }
+
+    /// As [`editable`](Self::editable), for a node that must be a `T`.
+    pub fn editable_as<T: Inherits<Node>>(&self, path: &str, field: &str) -> Result<Gd<T>> {
+        self.editable(path, field).and_then(|_| self.find_as(path, field))
+    }
+
+    /// A game's current scene.
+    fn playing(&self) -> Option<Self> {
+        Some(Self { root: self.root.get_tree().get_current_scene()?, ..*self })
     }
 
     fn descend(&self, relative: &str) -> Option<Gd<Node>> {
@@ -123,7 +198,11 @@ impl Scene {
         let meant = closest(path.rsplit('/').next().unwrap_or(path), nodes.iter().map(|(name, _)| name));
         let meant = nodes.iter().find(|(name, _)| Some(name) == meant).map(|(_, node)| self.path_of(node));
         let message = format!("{} has no node at `{path:.256}`.", self.title());
-        let remedy = Remedy::call("scene_get_hierarchy", "It lists the path of every node.");
+        let remedy = if self.is_game {
+            Remedy::field(field)
+        } else {
+            Remedy::call("scene_get_hierarchy", "It lists the path of every node.")
+        };
         Error::new(Status::NOT_FOUND, message, remedy)
             .with("argument", field)
             .with("scene_file_path", self.file())

@@ -4,6 +4,7 @@ use godot::{classes::AnimationMixer, prelude::*};
 use serde_json::Value;
 
 use super::Scene;
+use crate::editor::Action;
 
 const RESET: &str = "RESET";
 /// What a position, rotation or scale track sets. Such a track's path names no property.
@@ -19,18 +20,18 @@ pub(super) struct Held<'a> {
     pub is_unstored: bool,
 }
 
-pub(super) struct Persistence<'a> {
-    scene: &'a Scene,
+pub(super) struct Persistence {
+    scene: Scene,
     /// The node and property of each track that the editor applies while it saves.
     resets: Vec<(Gd<Node>, Option<String>)>,
 }
 
-impl<'a> Persistence<'a> {
-    pub fn of(scene: &'a Scene) -> Self {
-        let mixers = scene.root.find_children_ex("*").type_("AnimationMixer").done();
-        let mixers =
-            mixers.iter_shared().chain([scene.root.clone()]).filter_map(|node| node.try_cast::<AnimationMixer>().ok());
-        Self { scene, resets: mixers.filter_map(|mixer| reset_tracks(&mixer)).flatten().collect() }
+impl Persistence {
+    pub fn of(action: &mut Action) -> Self {
+        Self {
+            resets: action.survey.mixers().iter().filter_map(reset_tracks).flatten().collect(),
+            scene: action.scene.clone(),
+        }
     }
 
     /// Why the saved scene will not have this value, if it will not.

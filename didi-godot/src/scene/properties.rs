@@ -1,8 +1,8 @@
 use didi_core::{Error, Plan, Result};
 use didi_tools::{
     scene::{
-        Edit, GetProperty, NotApplied, Outcome, PropertyRead, PropertyValue, PropertyWrite, SetProperty, Values,
-        Writes, Written,
+        GetProperty, NotApplied, Outcome, PropertyRead, PropertyValue, PropertyWrite, SetProperty, Values, Writes,
+        Written,
     },
     value::alike,
 };
@@ -16,9 +16,8 @@ use super::{
 };
 use crate::{
     bridge::frames,
-    editor::{self, Action},
+    editor::{self, Made, Prepared, Report},
     property::{self, Intent, Planner},
-    router::Planned,
 };
 
 /// Whether the value of `path` may follow a change only in the next frame, when controls are laid out.
@@ -75,16 +74,29 @@ struct Before<'a> {
     value: &'a Value,
 }
 
-pub async fn set(op: SetProperty) -> Result<Planned<Edit<Writes>>> {
-    let (scene, is_batch) = (Scene::edited()?, op.writes.is_some());
-    let mut planner = Planner::new(&scene, op.make_unique);
-    let writes = each(op.each()?, is_batch.then_some("writes"), |asked| {
+pub fn set(op: SetProperty, scene: &Scene) -> Result<Prepared<Writes>> {
+    let is_batch = op.writes.is_some();
+    Ok(write(scene, op.each()?, op.make_unique, is_batch.then_some("writes"))?.map(move |mut writes| {
+        let applied = writes.iter().all(|write| write.applied);
+        writes.pop_if(|_| !is_batch).map(Box::new).map_or(Writes::Many { writes, applied }, Writes::One)
+    }))
+}
+
+/// Sets properties and reads them back. A refusal names its place in the argument `batch`.
+pub fn write(
+    scene: &Scene,
+    asked: Vec<PropertyWrite>,
+    make_unique: bool,
+    batch: Option<&str>,
+) -> Result<Prepared<Vec<Written>>> {
+    let mut planner = Planner::new(scene, make_unique);
+    let writes = each(asked, batch, |asked| {
         let mut node = scene.editable(&asked.target_node, "target_node")?;
         if &*asked.property_name == "name" && node != scene.root {
             node = scene.movable(&asked.target_node)?;
         }
         let intent = planner.plan(&node, &asked.property_name, &asked.value)?;
-        Ok(PlannedWrite { old_value: intent.old.json_or_note(&scene), asked, node, intent })
+        Ok(PlannedWrite { old_value: intent.old.json_or_note(scene), asked, node, intent })
     })?;
     let plan = writes.iter().fold(Plan::default(), |plan, write| {
         plan.and(
@@ -93,45 +105,66 @@ pub async fn set(op: SetProperty) -> Result<Planned<Edit<Writes>>> {
         )
     });
 
-    Ok(Planned::new(plan, async move {
-        let mut action = Action::new(&match &writes[..] {
-            [only] => format!("Set {}", only.asked.property_name),
-            _ => format!("Set {} properties", writes.len()),
-        });
+    let name = match &writes[..] {
+        [only] => format!("Set {}", only.asked.property_name),
+        _ => format!("Set {} properties", writes.len()),
+    };
+
+    Ok(Prepared::new(name, plan, move |action| {
+        let scene = action.scene.clone();
         for Intent { shared, assignments, .. } in writes.iter().map(|write| &write.intent) {
             shared.iter().for_each(|file| editor::resource_files::will_change(file, &scene, assignments));
         }
         let stored: Vec<_> = writes.iter().map(|write| action.assign(&write.intent.assignments)).collect();
-        action.record(&scene)?;
-
-        if writes.iter().any(|write| follows_layout(&write.node, &write.asked.property_name)) {
-            frames::next().await;
-            editor::check_alive(writes.iter().map(|write| &write.node).chain([&scene.root]))?;
-        }
-        let persistence = Persistence::of(&scene);
-        let mut written: Vec<_> =
-            writes.into_iter().zip(stored).map(|(write, stored)| write.report(&scene, &persistence, stored)).collect();
-        let applied = written.iter().all(|write| write.applied);
-        let only = written.pop_if(|_| !is_batch).map(Box::new);
-        Ok(Edit::unsaved(only.map_or(Writes::Many { writes: written, applied }, Writes::One)))
+        let persistence = Persistence::of(action);
+        let needs_layout = writes.iter().any(|write| follows_layout(&write.node, &write.asked.property_name));
+        let read = move || {
+            let is_present = writes.iter().all(|write| is_in_tree(&write.node));
+            is_present.then(|| {
+                writes.iter().zip(&stored).map(|(write, stored)| write.report(&scene, &persistence, *stored)).collect()
+            })
+        };
+        read_twice(needs_layout, read, |written: &Vec<Written>| {
+            written.iter().all(|write| write.applied && write.not_saved.is_none())
+        })
     }))
 }
 
+/// False once a later edit has removed it, or the person has closed its scene.
+pub(super) fn is_in_tree(node: &Gd<Node>) -> bool {
+    node.is_instance_valid() && node.is_inside_tree()
+}
+
+/// Reports what `read` finds now or, where that `needs_layout`, in the next frame if it still can.
+pub(super) fn read_twice<T: 'static>(
+    needs_layout: bool,
+    read: impl Fn() -> Option<T> + 'static,
+    is_whole: fn(&T) -> bool,
+) -> Result<Made<T>> {
+    let first = read().ok_or_else(|| editor::refused("A script took the node out of the scene as it was changed."))?;
+    let again = needs_layout.then_some(read);
+    let report = move || {
+        let result = again.and_then(|read| read()).unwrap_or(first);
+        Report { is_whole: is_whole(&result), result }
+    };
+    Ok(Made { needs_layout, report: Box::new(report) })
+}
+
 impl PlannedWrite {
-    fn report(self, scene: &Scene, persistence: &Persistence, is_stored: bool) -> Written {
+    fn report(&self, scene: &Scene, persistence: &Persistence, is_stored: bool) -> Written {
         let Self { asked, node, intent, old_value } = self;
-        let (value, not_applied) = read_back(scene, &node, &asked.property_name, &intent, &old_value);
-        let is_unstored = !is_stored && !alike(&value, &old_value);
-        let not_saved = persistence.loses(Held { node: &node, path: &asked.property_name, value: &value, is_unstored });
+        let (value, not_applied) = read_back(scene, node, &asked.property_name, intent, old_value);
+        let is_unstored = !is_stored && !alike(&value, old_value);
+        let not_saved = persistence.loses(Held { node, path: &asked.property_name, value: &value, is_unstored });
         Written {
-            target_node: scene.path_of(&node),
+            target_node: scene.path_of(node),
             property_name: asked.property_name.to_string(),
             value,
-            old_value,
-            requested_value: asked.value,
+            old_value: old_value.clone(),
+            requested_value: asked.value.clone(),
             applied: not_applied.is_none(),
             not_applied,
-            shared_resource: intent.shared.map(|file| file.get_path().to_string()),
+            shared_resource: intent.shared.as_ref().map(|file| file.get_path().to_string()),
             not_saved,
         }
     }

@@ -1,8 +1,8 @@
-use didi_core::Result;
-use didi_tools::scene::{GetSelection, NodeSummary, Selection};
+use didi_core::{Plan, Result};
+use didi_tools::scene::{GetSelection, NodeSummary, Selection, SetSelection};
 
 use super::Scene;
-use crate::editor;
+use crate::{editor, router::Planned};
 
 const MAX_LISTED: usize = 256;
 
@@ -20,4 +20,21 @@ pub async fn get(_: GetSelection) -> Result<Selection> {
         selected,
         scene: scene.scene_file(),
     })
+}
+
+pub async fn set(op: SetSelection) -> Result<Planned<Selection>> {
+    let scene = Scene::edited()?;
+    let nodes = op
+        .nodes
+        .iter()
+        .enumerate()
+        .map(|(at, path)| scene.find(path, &format!("nodes[{at}]")))
+        .collect::<Result<Vec<_>>>()?;
+    Ok(Planned::new(Plan::changing("selection", get(GetSelection {}).await?.selected), async move {
+        if let Some(mut selection) = editor::interface()?.get_selection() {
+            selection.clear();
+            nodes.iter().for_each(|node| selection.add_node(node));
+        }
+        get(GetSelection {}).await
+    }))
 }

@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use super::Scene;
 use crate::{
-    bridge::frames,
+    bridge::{footprint, frames},
     classes::{self, Loose},
     editor, files,
     router::Planned,
@@ -28,9 +28,7 @@ pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
     let root = Loose::new(classes::create(&op.root_type, "root_type")?);
     let existing = files::on_disk(&path).metadata().ok();
     if existing.is_some() && !op.overwrite {
-        let error =
-            Error::new(Status::CONFLICT, format!("{path} already exists."), Remedy::retry_with("overwrite", true));
-        return Err(error.coded("already_exists"));
+        return Err(didi_tools::already_exists(&path));
     }
     let tab = tab_state(&path)?;
     if tab.is_some_and(|state| state != DirtyState::Clean) {
@@ -44,6 +42,7 @@ pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
         let previous = Previous::now();
         root.clone().set_name(if op.root_name.is_empty() { &op.root_type } else { &op.root_name });
         write(&root, &path)?;
+        footprint::amend(|footprint| footprint.files.push(path.clone()));
         editor::register_file(&path).await?;
         if tab.is_some() {
             reload(&path).await?;

@@ -22,7 +22,7 @@ struct AnalyzeImpact {
     #[schemars(length(min = 1, max = 1024))]
     target: String,
     /// The most to list.
-    #[serde(default = "number::<500>")]
+    #[serde(default = "number::<usize, 500>")]
     #[schemars(range(min = 1, max = 5000))]
     max_impacts: usize,
 }

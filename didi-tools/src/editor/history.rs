@@ -1,18 +1,19 @@
-use didi_core::{Destroy, Error, FollowUp, Op, Policy, Remedy, Result, Status, register};
+//! The editor's undo history, and the journal's hold on it.
+
+use didi_core::{Destroy, FollowUp, Op, Plan, Policy, Read, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use crate::IN_EDITOR;
 
-/// Undo the newest action in the editor, as its Undo menu does. That may be the person's: the
-/// answer names what was undone.
+/// Undo the editor's newest action. The tool `editor_undo` sends it.
 #[skip_serializing_none]
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Undo {
-    /// An entry of the change journal. This version keeps no journal, and refuses any.
-    #[schemars(range(min = 1))]
-    pub journal_entry: Option<u64>,
+    /// Refuse unless that is this one.
+    pub only: Option<StepId>,
 }
 
 /// Redo the action that was last undone in the editor.
@@ -50,14 +51,6 @@ impl Op for Undo {
     const POLICY: Policy = IN_EDITOR;
     type Effect = Destroy;
     type Output = Stepped;
-
-    fn check(&self) -> Result<()> {
-        self.journal_entry.map_or(Ok(()), |entry| {
-            let message =
-                format!("There is no journal entry {entry}. Leave journal_entry out to undo the newest action.");
-            Err(Error::new(Status::NOT_FOUND, message, Remedy::field("journal_entry")))
-        })
-    }
 }
 
 impl Op for Redo {
@@ -66,4 +59,83 @@ impl Op for Redo {
     type Effect = Destroy;
     type Output = Stepped;
 }
-register!(Undo, Redo);
+register!(Redo);
+
+/// Names an undo step that Didi made, in any run of any editor.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct StepId(pub String);
+
+/// Whether a change can be undone now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum UndoState {
+    /// It can.
+    Available,
+    /// Its scene is not in front, or an undo would take a newer action of the whole editor.
+    Blocked,
+    /// Later changes have been made over it.
+    LaterHistory,
+    /// It has been.
+    Undone,
+    /// The history that held it has ended.
+    Gone,
+    /// It never could be.
+    None,
+    /// No editor is attached to say.
+    Unknown,
+}
+
+/// Ask whether undo steps can be undone now. It is not listed as a tool.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct GetUndoStates {
+    /// The steps.
+    pub steps: Vec<StepId>,
+}
+
+impl Op for GetUndoStates {
+    const NAME: &'static str = "editor_get_undo_states";
+    const POLICY: Policy = IN_EDITOR;
+    type Effect = Read;
+    type Output = Vec<UndoState>;
+}
+
+/// What a mutation touched. An engine sends it beside its answer, under [`Footprint::NOTE`].
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Footprint {
+    /// Its first target.
+    pub target: Option<String>,
+    /// What that was.
+    pub before: Option<Value>,
+    /// The files that it wrote, moved or removed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// The scene that was being edited.
+    pub scene: Option<String>,
+    /// How to take it back.
+    pub undo: Option<Reversal>,
+    /// What it took back.
+    pub undid: Option<Reversal>,
+}
+
+impl Footprint {
+    /// The name of that note.
+    pub const NOTE: &str = "footprint";
+
+    /// The footprint of a mutation that follows `plan`.
+    pub fn of(plan: Plan) -> Self {
+        let (target, before) = plan.changes.into_iter().next().map(|first| (first.target, first.before)).unzip();
+        Self { target: Some(target.unwrap_or_default()), before, ..Self::default() }
+    }
+}
+
+/// A way to take a change back.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reversal {
+    /// An undo step of an editor.
+    Step(StepId),
+    /// A file in `.didi/undo`, with what the files held.
+    Files(String),
+}

@@ -1,5 +1,6 @@
 //! The editor itself: its history, saving, and its life.
 
+mod activity;
 #[cfg(feature = "server")]
 mod attached;
 mod history;
@@ -9,4 +10,4 @@ mod save;
 
 #[cfg(feature = "server")]
 pub(crate) use self::attached::{attached, engine_version, own_session};
-pub use self::{history::*, life::*, requests::*, save::*};
+pub use self::{activity::*, history::*, life::*, requests::*, save::*};

@@ -1,25 +1,18 @@
 //! Has a spawned engine compile and load files, without starting the game.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{path::Path, time::Duration};
 
 use didi_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Run, Scratch, caches, executable, run};
+use super::{Job, Run, caches, executable, run};
 use crate::{
     editor::{COMPILER_SOURCE, Compiled},
     index::FileKind,
     project::Project,
-    settings::autoloads,
 };
 
-const DRIVER_SOURCE: &str = include_str!("driver.gd");
-const STAND_IN_SOURCE: &str = "extends Node\n";
+const SCRIPTS: [(&str, &str); 2] = [("check.gd", include_str!("check.gd")), ("compiler.gd", COMPILER_SOURCE)];
 
 /// Where a check runs. Compiling a script whole, and so loading a scene, runs its static initialisers.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,14 +23,10 @@ pub enum Place {
 }
 
 #[derive(Serialize)]
-struct Job {
+struct Task {
     stop_before_running: bool,
     /// Each file's path, and the code to compile there. A file with none is loaded.
     files: Vec<(String, String)>,
-    autoloads: BTreeMap<String, String>,
-    /// The files that are not really loaded, each with its class, or with none if it would not load.
-    stand_ins: BTreeMap<String, String>,
-    caches: BTreeMap<String, PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -61,12 +50,9 @@ pub async fn check(
     patience: Duration,
 ) -> Result<Checks> {
     let own = project.clone();
-    let scratch = tokio::task::spawn_blocking(move || prepare(&own, files, place)).await.map_err(Error::internal)??;
-    let mut command = scratch.godot(godot, project.root());
-    command.arg("--script").arg(scratch.path("driver.gd"));
-    let run = run(command, patience).await?;
-    let report =
-        fs::read(scratch.path("report.json")).ok().and_then(|json| serde_json::from_slice::<Report>(&json).ok());
+    let job = tokio::task::spawn_blocking(move || prepare(&own, files, place)).await.map_err(Error::internal)??;
+    let run = run(job.headless(godot), patience).await?;
+    let report = job.report_so_far::<Report>();
     if report.is_none() && !run.timed_out {
         executable::check_version(godot).await?;
     }
@@ -74,32 +60,12 @@ pub async fn check(
     Ok(Checks { run, engine_version, verdicts })
 }
 
-fn prepare(project: &Project, files: Vec<(String, String)>, place: Place) -> Result<Scratch> {
-    let (scratch, index) = (Scratch::new()?, project.index());
-    let caches = caches::caches(project, &index).into_iter().zip(["classes", "uids"]);
-    let singletons = autoloads(&project.settings()?, &index).into_iter().filter(|autoload| autoload.singleton);
+fn prepare(project: &Project, files: Vec<(String, String)>, place: Place) -> Result<Job> {
+    let index = project.index();
     let scenes = index
         .files()
-        .filter(|file| place == Place::Project && matches!(file.kind, FileKind::Scene | FileKind::BinaryScene));
-    let job = Job {
-        stop_before_running: place == Place::Project,
-        files,
-        autoloads: singletons.map(|autoload| (autoload.name, autoload.path)).collect(),
-        stand_ins: scenes
-            .map(|scene| {
-                (scene.path.clone(), if index.facts(scene).fault.is_none() { "PackedScene" } else { "" }.into())
-            })
-            .chain(caches::unimported_assets(&index))
-            .collect(),
-        caches: caches
-            .map(|((path, content), name)| Ok((path, scratch.write(name, content)?)))
-            .collect::<Result<_>>()?,
-    };
-    scratch.write("job.json", serde_json::to_vec(&job).map_err(Error::internal)?)?;
-    for (name, source) in
-        [("driver.gd", DRIVER_SOURCE), ("compiler.gd", COMPILER_SOURCE), ("stand_in.gd", STAND_IN_SOURCE)]
-    {
-        scratch.write(name, source)?;
-    }
-    Ok(scratch)
+        .filter(|file| place == Place::Project && matches!(file.kind, FileKind::Scene | FileKind::BinaryScene))
+        .map(|scene| (scene.path.clone(), if index.facts(scene).fault.is_none() { "PackedScene" } else { "" }.into()));
+    let stand_ins = scenes.chain(caches::unimported_assets(&index)).collect();
+    Job::new(project, &index, &SCRIPTS, Task { stop_before_running: place == Place::Project, files }, stand_ins)
 }

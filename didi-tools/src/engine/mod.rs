@@ -3,13 +3,15 @@
 mod caches;
 mod check;
 mod executable;
+mod job;
 mod process;
 
 #[cfg(feature = "bridge")]
-pub use self::executable::{command, find, unavailable};
+pub use self::executable::find;
 pub use self::{
     caches::{refresh_caches, unimported_assets},
     check::{Place, check},
-    executable::locate,
-    process::{Run, Scratch, run},
+    executable::{command, locate, unavailable},
+    job::Job,
+    process::{Run, Scratch, reporting, run, run_for},
 };

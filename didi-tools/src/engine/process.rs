@@ -4,11 +4,13 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Stdio,
+    sync::LazyLock,
     time::{Duration, Instant},
 };
 
-use didi_core::{Error, Result};
-use process_wrap::tokio::{CommandWrap, KillOnDrop};
+use didi_core::{Context, Error, Remedy, Result, Status};
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use regex::Regex;
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
@@ -28,6 +30,29 @@ pub struct Run {
 }
 
 impl Run {
+    /// The lines of its output, without colours.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        static ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*[A-Za-z]").expect("it is valid"));
+        self.output
+            .lines()
+            .map(|line| ESCAPE.replace_all(line, "").trim_end().to_owned())
+            .filter(|line| !line.is_empty())
+    }
+
+    /// The errors and warnings that an engine logged, each once.
+    pub fn complaints(&self) -> Vec<String> {
+        let complaints = self
+            .lines()
+            .filter(|line| ["ERROR:", "SCRIPT ERROR:", "WARNING:"].iter().any(|mark| line.starts_with(mark)));
+        complaints.collect::<indexmap::IndexSet<_>>().into_iter().take(32).collect()
+    }
+
+    /// The end of its output.
+    pub fn last_words(&self) -> String {
+        let text = self.lines().collect::<Vec<_>>().join("\n");
+        text[text.ceil_char_boundary(text.len().saturating_sub(4096))..].to_owned()
+    }
+
     /// For a run that ended before it had done its job.
     pub fn why_unfinished(&self) -> String {
         if self.timed_out {
@@ -41,7 +66,51 @@ impl Run {
     }
 }
 
-/// At the deadline, whatever it has started is killed with it.
+/// A program that is killed, with whatever it has started, if it is dropped before it has ended.
+struct Family {
+    leader: Box<dyn ChildWrapper>,
+    has_ended: bool,
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        if !self.has_ended {
+            self.leader.start_kill().ok();
+        }
+    }
+}
+
+/// Tells the client each second that `work` goes on.
+pub async fn reporting<T>(cx: &Context, message: &str, work: impl Future<Output = T>) -> T {
+    let (mut work, mut seconds) = (std::pin::pin!(work), 0.0);
+    loop {
+        if let Ok(outcome) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
+            return outcome;
+        }
+        seconds += 1.0;
+        cx.progress(seconds, None, message);
+    }
+}
+
+/// As [`run`], for a call that reports its progress and can be cancelled. Running out of time is an error.
+pub async fn run_for(cx: &Context, message: &str, command: Command, patience: Duration) -> Result<Run> {
+    cx.allow(patience + Duration::from_secs(30));
+    let run = tokio::select! {
+        run = reporting(cx, message, run(command, patience)) => run?,
+        () = cx.cancelled() => {
+            let message = "The call was cancelled, and its programs were ended.";
+            return Err(Error::new(Status::CANCELLED, message, Remedy::retry_after(Duration::ZERO)));
+        }
+    };
+    if run.timed_out {
+        let message = format!("It did not finish in {} s, and was ended.", patience.as_secs());
+        let error = Error::new(Status::TIMEOUT, message, Remedy::field("timeout_seconds"));
+        return Err(error.with("engine_output", run.last_words()));
+    }
+    Ok(run)
+}
+
+/// At the deadline, or if this is dropped, whatever it has started is killed with it.
 pub async fn run(mut command: Command, patience: Duration) -> Result<Run> {
     let (program, started) = (PathBuf::from(command.as_std().get_program()), Instant::now());
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -50,10 +119,9 @@ pub async fn run(mut command: Command, patience: Duration) -> Result<Run> {
     command.wrap(process_wrap::tokio::ProcessGroup::leader());
     #[cfg(windows)]
     command.wrap(process_wrap::tokio::JobObject);
-    let mut child = command
-        .wrap(KillOnDrop)
-        .spawn()
-        .map_err(|error| executable::failed(&program, &format!("does not start: {error}")))?;
+    let leader = command.spawn().map_err(|error| executable::failed(&program, &format!("does not start: {error}")))?;
+    let mut family = Family { leader, has_ended: false };
+    let child = &mut family.leader;
     let (stdout, stderr) = (child.stdout().take(), child.stderr().take());
     let (mut printed, mut errors) = (Vec::new(), Vec::new());
     let ended = async { tokio::join!(child.wait(), drain(stdout, &mut printed), drain(stderr, &mut errors)).0 };
@@ -61,6 +129,7 @@ pub async fn run(mut command: Command, patience: Duration) -> Result<Run> {
     if status.is_none() {
         Box::into_pin(child.kill()).await.ok();
     }
+    family.has_ended = true;
     let output = String::from_utf8_lossy(&[printed, errors].join(&b'\n')).into_owned();
     Ok(Run {
         exit_code: status.and_then(|status| status.code()),
@@ -93,13 +162,18 @@ impl Scratch {
         fs::write(self.path(name), content).map(|()| self.path(name)).map_err(Error::internal)
     }
 
-    /// A headless Godot on `project`. Its saved games, logs and settings stay in here, and no
-    /// server takes it for a session.
+    /// A headless Godot on `project`, [confined](Self::confine).
     pub fn godot(&self, executable: &Path, project: &Path) -> Command {
-        let mut command = executable::command(executable);
+        let mut command = self.confine(executable::command(executable), project);
+        command.arg("--headless");
+        command
+    }
+
+    /// Has an engine's saved games, logs and settings stay in here, where no server takes it for a session.
+    pub fn confine(&self, mut command: Command, project: &Path) -> Command {
         let homes = ["HOME", "APPDATA", "LOCALAPPDATA", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"];
         command.envs(homes.map(|variable| (variable, self.0.path()))).env("DIDI_SESSION_DIR", self.path("sessions"));
-        command.env_remove(crate::addon::OWNER_VARIABLE).current_dir(project).arg("--headless");
+        command.env_remove(crate::addon::OWNER_VARIABLE).current_dir(project);
         command
     }
 }

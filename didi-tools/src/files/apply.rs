@@ -1,7 +1,6 @@
 //! Makes a drafted change: all of it, or none.
 
 use std::{
-    fmt::Display,
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
@@ -11,13 +10,7 @@ use didi_core::{Error, Remedy, Result, Status};
 use tempfile::TempPath;
 
 use super::Draft;
-use crate::project::SETTINGS_PATH;
-
-pub(super) fn not_writable(path: &str, why: impl Display) -> Error {
-    let remedy = Remedy::none("Check the file's and its folder's permissions, and the free space.");
-    Error::new(Status::FORBIDDEN, format!("{path} could not be written: {why}."), remedy)
-        .coded("project_file_not_writable")
-}
+use crate::{not_writable, project::SETTINGS_PATH};
 
 /// Something that was done, as the way to take it back.
 enum Undo<'d> {
@@ -39,7 +32,7 @@ impl Draft {
     fn forward<'d>(&'d self, done: &mut Vec<Undo<'d>>) -> Result<()> {
         let disk = |path: &str| self.project.on_disk(path);
         let changed: Vec<_> =
-            self.writes.iter().filter(|(_, write)| write.before.as_deref() != Some(write.after.as_bytes())).collect();
+            self.writes.iter().filter(|(_, write)| write.before.as_ref() != Some(&write.after)).collect();
         for path in changed.iter().map(|(path, _)| *path).chain(self.moves.iter().map(|(_, to)| to)) {
             create_folders_of(&disk(path), done).map_err(|error| not_writable(path, error))?;
         }
@@ -47,9 +40,7 @@ impl Draft {
         for (path, write) in &changed {
             // An editor that finds the file newer than its own last save asks the person to reload.
             let keep_time = self.editor_follows && *path == SETTINGS_PATH;
-            staged.push(
-                stage(&disk(path), write.after.as_bytes(), keep_time).map_err(|error| not_writable(path, error))?,
-            );
+            staged.push(stage(&disk(path), &write.after, keep_time).map_err(|error| not_writable(path, error))?);
         }
         if let Some((path, _)) = changed.iter().find(|(path, write)| fs::read(disk(path)).ok() != write.before) {
             let message = format!("Another program changed {path} during this call. Nothing was written.");
@@ -92,7 +83,7 @@ fn create_folders_of(file: &Path, done: &mut Vec<Undo<'_>>) -> io::Result<()> {
 }
 
 /// Writes `content` to a hidden file beside `target`. It is closed, since a change may have thousands.
-fn stage(target: &Path, content: &[u8], keep_time: bool) -> io::Result<TempPath> {
+pub fn stage(target: &Path, content: &[u8], keep_time: bool) -> io::Result<TempPath> {
     let folder = target.parent().unwrap_or(target);
     let mut staged = tempfile::Builder::new().prefix(".didi-").make_in(folder, |path| fs::File::create_new(path))?;
     staged.write_all(content)?;

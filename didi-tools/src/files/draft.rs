@@ -12,11 +12,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::apply::not_writable;
 use crate::{
+    already_exists,
     editor::Adopt,
     format::Variant,
     index::FileKind,
+    not_writable,
     project::{Project, SETTINGS_PATH, Settings, paths},
 };
 
@@ -25,7 +26,7 @@ const TRASH: &str = "res://.didi/trash";
 pub(super) struct Rewrite {
     /// What it held when it was read, if it existed.
     pub before: Option<Vec<u8>>,
-    pub after: String,
+    pub after: Vec<u8>,
 }
 
 /// Files are written where they are now, and then moved.
@@ -37,7 +38,7 @@ pub struct Draft {
     /// Every file that those moves carry.
     carried: Vec<(String, String)>,
     /// The first is the call's own target.
-    targets: Vec<String>,
+    pub(super) targets: Vec<String>,
     is_risky: bool,
     /// An editor is told of it even if the file already had that value, as after an edit by hand.
     setting: Option<String>,
@@ -89,9 +90,10 @@ impl Draft {
 
     /// The text that a file will have. It is empty if there is none.
     pub fn as_drafted(&self, path: &str) -> String {
-        self.writes
-            .get(path)
-            .map_or_else(|| self.project.try_read(path).unwrap_or_default(), |write| write.after.clone())
+        self.writes.get(path).map_or_else(
+            || self.project.try_read(path).unwrap_or_default(),
+            |write| String::from_utf8_lossy(&write.after).into(),
+        )
     }
 
     pub fn settings(&mut self) -> Result<Settings> {
@@ -105,7 +107,7 @@ impl Draft {
     }
 
     /// Gives a file new content, and says whether it existed.
-    pub fn write(&mut self, path: &str, after: String) -> Result<bool> {
+    pub fn write(&mut self, path: &str, after: impl Into<Vec<u8>>) -> Result<bool> {
         let real = self.project.resolve(path, "path")?;
         let disk = self.project.on_disk(&real);
         let before = match disk.metadata() {
@@ -122,16 +124,14 @@ impl Draft {
         };
         let existed = before.is_some();
         self.targets.push(real.clone());
-        self.writes.insert(real, Rewrite { before, after });
+        self.writes.insert(real, Rewrite { before, after: after.into() });
         Ok(existed)
     }
 
     /// As [`write`](Self::write), for a file that is only replaced with `overwrite` and a confirmation.
-    pub fn create(&mut self, path: &str, content: String, overwrite: bool) -> Result<Created> {
+    pub fn create(&mut self, path: &str, content: impl Into<Vec<u8>>, overwrite: bool) -> Result<Created> {
         if !overwrite && self.project.on_disk(path).exists() {
-            let error =
-                Error::new(Status::CONFLICT, format!("{path} already exists."), Remedy::retry_with("overwrite", true));
-            return Err(error.coded("already_exists").with("path", path));
+            return Err(already_exists(path));
         }
         self.is_risky = self.write(path, content)?;
         Ok(if self.is_risky { Created::ReplacedOffline } else { Created::CreatedOffline })
@@ -146,11 +146,13 @@ impl Draft {
             return Err(Error::new(Status::CONFLICT, format!("{to} already exists."), Remedy::field("to"))
                 .coded("already_exists"));
         }
-        let carried = if source.is_dir() {
-            self.project.index().under(from).map(|file| file.path.clone()).collect()
-        } else {
-            vec![from.to_owned()]
+        let mut carried: Vec<_> = match source.is_dir() {
+            true => self.project.index().under(from).map(|file| file.path.clone()).collect(),
+            false => Vec::new(),
         };
+        if carried.is_empty() {
+            carried.push(from.to_owned());
+        }
         self.carried.extend(carried.into_iter().map(|old: String| (old.clone(), [to, &old[from.len()..]].concat())));
         self.moves.push((from.into(), to.into()));
         self.targets.insert(self.moves.len() - 1, from.into());
@@ -168,7 +170,7 @@ impl Draft {
         let mut plan = Plan::default().risky_if(self.is_risky);
         for path in &self.targets {
             let content = self.writes.get(path).map(|write| write.before.as_ref());
-            let sha256 = content.flatten().map(|bytes| format!("{:x}", Sha256::digest(bytes)));
+            let sha256 = content.flatten().map(|bytes| digest(bytes));
             let mut before = members(Before { path, exists: content != Some(None), sha256 });
             before.append(&mut outcome);
             plan = plan.and(path, before);
@@ -194,13 +196,17 @@ impl Draft {
     }
 }
 
+pub(super) fn digest(content: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(content))
+}
+
 fn changed_settings(write: &Rewrite, named: Option<&String>) -> Vec<(String, Option<String>)> {
-    let literals = |text: String| {
-        let settings = Settings::parse(text).ok()?;
+    let literals = |content: &[u8]| -> Option<IndexMap<_, _>> {
+        let settings = Settings::parse(String::from_utf8_lossy(content).into()).ok()?;
         Some(settings.entries().into_iter().map(|(name, entry)| (name, entry.value.to_string())).collect())
     };
-    let before = literals(String::from_utf8_lossy(write.before.as_deref().unwrap_or_default()).into());
-    let [before, after]: [IndexMap<_, _>; 2] = [before, literals(write.after.clone())].map(Option::unwrap_or_default);
+    let [before, after] = [write.before.as_deref().unwrap_or_default(), &write.after]
+        .map(|content| literals(content).unwrap_or_default());
     let changed = before.keys().chain(after.keys()).filter(|name| before.get(*name) != after.get(*name));
     changed
         .chain(named)

@@ -56,6 +56,15 @@ impl Editors {
         !self.0.is_empty()
     }
 
+    pub async fn unsaved(&self, cx: &Context) -> Vec<String> {
+        let mut unsaved = Vec::new();
+        for id in &self.0 {
+            unsaved
+                .extend(cx.send_to(id, &FindUnsaved { paths: Vec::new(), everywhere: true }).await.unwrap_or_default());
+        }
+        unsaved
+    }
+
     pub async fn check_saved(&self, cx: &Context, news: &Adopt, discard: Option<bool>) -> Result<()> {
         let request = FindUnsaved {
             paths: news.written.clone(),

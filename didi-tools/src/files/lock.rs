@@ -5,8 +5,7 @@ use std::{
 
 use didi_core::{Error, Remedy, Result, Status};
 
-use super::apply::not_writable;
-use crate::project::Project;
+use crate::{not_writable, project::Project};
 
 const FOLDER: &str = "res://.didi/locks";
 const PATIENCE: Duration = Duration::from_secs(5);

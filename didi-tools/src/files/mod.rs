@@ -2,26 +2,35 @@
 //!
 //! A tool drafts its change, which reads and decides everything. A dry run shows the draft. A real
 //! call drafts again under the project's lock, makes sure that no editor has unsaved work at stake,
-//! applies all of it or none, and has the editors take it in.
+//! applies all of it or none, keeps the way back, and has the editors take it in.
 
 mod apply;
 mod draft;
 mod editors;
 mod lock;
+mod undo;
 
-use didi_core::{Context, Plan, Result};
+use didi_core::{Context, Plan, Result, members};
 use serde::Serialize;
 
 pub use self::{
+    apply::stage,
     draft::{Created, Draft},
     editors::{Copies, EditorCopy},
+    undo::WayBack,
 };
 use self::{editors::Editors, lock::Lock};
-use crate::{editor::Adopt, project::blocking};
+use crate::{
+    editor::{Adopt, Footprint, Reversal},
+    project::blocking,
+};
 
 pub trait Change: Clone + Send + Sync + 'static {
     /// What the tool learns as it drafts. A preview shows it as the first target's `before`.
     type Outcome: Serialize + Send + 'static;
+
+    /// False where putting the files back would not be enough.
+    const CAN_BE_UNDONE: bool = true;
 
     fn draft(&self, draft: &mut Draft) -> Result<Self::Outcome>;
 
@@ -36,6 +45,16 @@ pub async fn preview(cx: &Context, change: &impl Change) -> Result<Plan> {
     Ok(draft.plan(outcome))
 }
 
+/// Refuses work that reads `path` from the disk while an editor has newer edits of it.
+pub async fn check_saved(cx: &Context, path: String) -> Result<()> {
+    Editors::of_project(cx).check_saved(cx, &Adopt { written: vec![path], ..Adopt::default() }, None).await
+}
+
+/// The files that any editor has unsaved edits of.
+pub async fn unsaved(cx: &Context) -> Vec<String> {
+    Editors::of_project(cx).unsaved(cx).await
+}
+
 pub async fn commit<C: Change>(cx: &Context, change: &C) -> Result<(C::Outcome, Copies)> {
     let _lock = blocking(cx, Lock::take).await?;
     let (mut draft, outcome, editors) = prepare(cx, change).await?;
@@ -43,11 +62,19 @@ pub async fn commit<C: Change>(cx: &Context, change: &C) -> Result<(C::Outcome, 
     let news = draft.news();
     let applied = async {
         editors.release(cx, &news).await?;
-        blocking(cx, move |_| draft.apply()).await
+        blocking(cx, move |_| {
+            draft.apply()?;
+            let undo = C::CAN_BE_UNDONE.then(|| WayBack::keep(&draft)).flatten().map(Reversal::Files);
+            Ok(Footprint { target: draft.targets.first().cloned(), files: draft.targets, undo, ..Footprint::default() })
+        })
+        .await
     };
-    if let Err(error) = applied.await {
-        editors.adopt(cx, &Adopt::default()).await;
-        return Err(error);
+    match applied.await {
+        Ok(footprint) => cx.record(members(footprint)),
+        Err(error) => {
+            editors.adopt(cx, &Adopt::default()).await;
+            return Err(error);
+        }
     }
     Ok((outcome, editors.adopt(cx, &news).await))
 }

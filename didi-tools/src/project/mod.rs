@@ -10,14 +10,18 @@ use std::{
     sync::Arc,
 };
 
-use didi_core::{Context, Error, Remedy, Result, Status};
+use didi_core::{Context, Error, Remedy, Result, ServerBuilder, Status};
 
 pub use self::settings::Settings;
 pub(crate) use self::{
     read::{BadFile, parse, read_bytes, refusal, unreadable},
     settings::split_name,
 };
-use crate::index::{Cache, Index};
+use crate::{
+    index::{Cache, Index},
+    journal::Journal,
+    vision::Album,
+};
 
 pub(crate) const PROJECT_FILE: &str = "project.godot";
 pub(crate) const SETTINGS_PATH: &str = "res://project.godot";
@@ -68,6 +72,12 @@ impl Project {
     /// The path of its `project.godot`.
     pub fn settings_path(&self) -> PathBuf {
         self.root.join(PROJECT_FILE)
+    }
+
+    /// Has the server's tools work on this project, and keep its journal.
+    pub fn install(&self, server: ServerBuilder) -> ServerBuilder {
+        let server = server.project_root(self.root.to_string_lossy()).state(self.clone());
+        server.state(Album::default()).journal(Journal::new(self.clone()))
     }
 
     /// Its files as they are now. This blocks.

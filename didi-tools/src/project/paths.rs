@@ -136,7 +136,7 @@ impl Project {
         Ok(path)
     }
 
-    fn res_path(&self, disk: &Path) -> Option<String> {
+    pub(crate) fn res_path(&self, disk: &Path) -> Option<String> {
         let steps = disk.strip_prefix(&self.root).ok()?.iter().map(|step| step.to_str());
         Some([ROOT, &steps.collect::<Option<Vec<_>>>()?.join("/")].concat())
     }

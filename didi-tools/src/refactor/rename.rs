@@ -24,7 +24,7 @@ struct RenameReferences {
     #[schemars(length(min = 1, max = 256))]
     new_name: String,
     /// The most lines to list.
-    #[serde(default = "number::<500>")]
+    #[serde(default = "number::<usize, 500>")]
     #[schemars(range(min = 1, max = 5000))]
     max_impacts: usize,
     /// Go ahead although the editor has unsaved edits in those files, which are then lost.

@@ -33,11 +33,11 @@ struct VerifyChanges {
     /// Also run this scene, headless, if every file passes.
     run_scene: Option<String>,
     /// For how many frames, each 1/60 s of game time.
-    #[serde(default = "number::<120>")]
+    #[serde(default = "number::<usize, 120>")]
     #[schemars(range(min = 1, max = 6000))]
     run_frames: usize,
     /// How long the engine has for all of it.
-    #[serde(default = "number::<120>")]
+    #[serde(default = "number::<usize, 120>")]
     #[schemars(range(min = 1, max = 600))]
     timeout_seconds: usize,
 }

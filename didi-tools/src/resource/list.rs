@@ -70,7 +70,7 @@ struct ListResources {
     #[serde(default = "yes")]
     include_uid: bool,
     /// The most to list.
-    #[serde(default = "number::<2000>")]
+    #[serde(default = "number::<usize, 2000>")]
     #[schemars(range(min = 1, max = 20_000))]
     max_results: usize,
     /// How many to pass over, to read on after a truncated answer.

@@ -1,9 +1,9 @@
-use didi_core::{Destroy, Op, Policy, Result, register};
+use didi_core::{Destroy, Op, Policy, Read, Result, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{IN_EDITOR, ScenePath};
+use crate::{IN_EDITOR, NodePath, ScenePath};
 
 /// Write a new scene file with one root node, and make it the open scene. Folders are created.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -130,3 +130,31 @@ impl Op for CloseScene {
     type Output = Closed;
 }
 register!(CloseScene);
+
+/// Write a branch of the open scene as the text of a scene file. It is not listed as a tool.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct PackText {
+    /// Its top.
+    pub target_node: NodePath,
+    /// The file that the text is for, which the branch therefore must not need.
+    pub destination: Option<String>,
+}
+
+/// A branch as text.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Packed {
+    /// The content of a `.tscn` file.
+    pub text: String,
+    /// How many nodes the branch has.
+    pub node_count: usize,
+    /// The connections and exported variables that led out of it.
+    pub references_dropped: Vec<String>,
+}
+
+impl Op for PackText {
+    const NAME: &'static str = "scene_pack_text";
+    const POLICY: Policy = IN_EDITOR;
+    type Effect = Read;
+    type Output = Packed;
+}

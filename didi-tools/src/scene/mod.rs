@@ -1,40 +1,67 @@
 //! The scene that is open in the editor, and scenes read from their files.
 
+mod arrange;
+mod asset;
+mod batch;
 #[cfg(feature = "server")]
 pub(crate) mod built;
+mod declarations;
 mod files;
 #[cfg(feature = "server")]
 mod from_file;
+mod groups;
 mod hierarchy;
+#[cfg(feature = "server")]
+mod mutate;
 mod nodes;
+#[cfg(feature = "server")]
+mod pack;
 mod properties;
+mod scripts;
 mod selection;
+mod signals;
 mod tree;
 
 use didi_core::FollowUp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::{files::*, hierarchy::*, nodes::*, properties::*, selection::*, tree::Tree};
+pub use self::{
+    arrange::*, asset::*, batch::*, declarations::*, files::*, groups::*, hierarchy::*, nodes::*, properties::*,
+    scripts::*, selection::*, signals::*, tree::Tree,
+};
 use crate::is_false;
 
 /// The answer of a tool that changed the open scene as one undo step, and did not save it.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Edit<T> {
     /// What was read back after the change.
     #[serde(flatten)]
     pub result: T,
     undo_redo_registered: bool,
-    scene_saved: bool,
-    limitation: String,
-    follow_up: [FollowUp; 1],
+    scene_saved: Option<bool>,
+    limitation: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    follow_up: Vec<FollowUp>,
 }
 
 impl<T> Edit<T> {
     /// Reports `result` as undoable and unsaved.
     pub fn unsaved(result: T) -> Self {
-        let limitation = "The change is in the editor, not yet in the file.".into();
-        Self { result, undo_redo_registered: true, scene_saved: false, limitation, follow_up: [save_step()] }
+        let limitation = Some("The change is in the editor, not yet in the file.".into());
+        Self { result, undo_redo_registered: true, scene_saved: Some(false), limitation, follow_up: vec![save_step()] }
+    }
+
+    /// Reports that the scene already was as asked, so there is nothing to undo.
+    pub fn needless(result: T) -> Self {
+        Self { result, undo_redo_registered: false, scene_saved: None, limitation: None, follow_up: Vec::new() }
+    }
+
+    /// The same edit, with another result.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Edit<U> {
+        let Self { result, undo_redo_registered, scene_saved, limitation, follow_up } = self;
+        Edit { result: change(result), undo_redo_registered, scene_saved, limitation, follow_up }
     }
 }
 
@@ -64,6 +91,6 @@ pub struct NodeSummary {
     pub name: String,
 }
 
-fn scene_root() -> String {
+pub(crate) fn scene_root() -> String {
     "/root".into()
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::{Edit, NotApplied, scene_root};
+use super::{Edit, NotApplied, Repairs, scene_root};
 use crate::{IN_EDITOR, NodePath, is_false, yes};
 
 /// Add a node to the open scene: a new one of a class, or an instance of a scene file. Give its
@@ -107,6 +107,9 @@ pub struct Removed {
     /// The exported variables that held one of them, and are now null.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub references_cleared: Vec<String>,
+    /// What became of the paths to them.
+    #[serde(flatten)]
+    pub repairs: Repairs,
 }
 
 impl Op for RemoveNode {
@@ -117,8 +120,8 @@ impl Op for RemoveNode {
 }
 register!(RemoveNode);
 
-/// Move a node and its children under another parent. NodePath properties and animation tracks
-/// that point at them are not rewritten.
+/// Move a node and its children under another parent. NodePaths and animation tracks in the open
+/// scene follow.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ReparentNode {
     /// The node to move.
@@ -139,6 +142,9 @@ pub struct Placed {
     pub node_path: String,
     /// Its name, which differs where a sibling had it.
     pub node_name: String,
+    /// What became of the paths to and from it.
+    #[serde(flatten)]
+    pub repairs: Repairs,
 }
 
 impl Op for ReparentNode {

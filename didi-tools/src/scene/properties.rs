@@ -85,8 +85,7 @@ impl Op for GetProperty {
 register!(GetProperty);
 
 /// Set a property of a node in the open scene, or many with `writes` as one undo step, and read it
-/// back. Check `applied`: the engine may clamp or ignore a value. Setting `name` does not rewrite
-/// paths to the node.
+/// back. Check `applied`: the engine may clamp or ignore a value. Rename with scene_arrange_node.
 #[skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SetProperty {

@@ -1,9 +1,9 @@
-use didi_core::{Op, Policy, Read, register};
+use didi_core::{Op, Policy, Read, Write, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{NodeSummary, SceneFile};
-use crate::IN_EDITOR;
+use crate::{AUTHORING, IN_EDITOR, NodePath};
 
 /// List the nodes that the person has selected in the editor. Use it when they say "this node".
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -30,3 +30,19 @@ impl Op for GetSelection {
     type Output = Selection;
 }
 register!(GetSelection);
+
+/// Select nodes in the editor, to show the person which ones you mean.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SetSelection {
+    /// The whole selection. None clears it.
+    #[schemars(length(max = 1024))]
+    pub nodes: Vec<NodePath>,
+}
+
+impl Op for SetSelection {
+    const NAME: &'static str = "scene_set_selection";
+    const POLICY: Policy = AUTHORING.idempotent();
+    type Effect = Write;
+    type Output = Selection;
+}
+register!(SetSelection);

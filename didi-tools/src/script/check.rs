@@ -80,7 +80,7 @@ struct CheckShader {
     /// Code to check instead of the file's.
     source_text: Option<String>,
     /// How long a spawned engine may take.
-    #[serde(default = "number::<30>")]
+    #[serde(default = "number::<usize, 30>")]
     #[schemars(range(min = 1, max = 300))]
     timeout_seconds: usize,
 }

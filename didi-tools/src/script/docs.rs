@@ -26,7 +26,7 @@ struct SearchDocs {
     #[schemars(length(min = 1, max = 256))]
     class_name: Option<String>,
     /// The most to list.
-    #[serde(default = "number::<15>")]
+    #[serde(default = "number::<usize, 15>")]
     #[schemars(range(min = 1, max = 200))]
     max_results: usize,
 }

@@ -24,7 +24,7 @@ struct GetSymbols {
     /// Code to read instead of the file's.
     source_text: Option<String>,
     /// The most to list, of all kinds together, in the file's order.
-    #[serde(default = "number::<2000>")]
+    #[serde(default = "number::<usize, 2000>")]
     #[schemars(range(min = 1, max = 100_000))]
     max_symbols: usize,
 }

@@ -37,7 +37,7 @@ struct Scope {
     #[serde(default = "yes")]
     case_sensitive: bool,
     /// The most to list.
-    #[serde(default = "number::<100>")]
+    #[serde(default = "number::<usize, 100>")]
     #[schemars(range(min = 1, max = 5000))]
     max_results: usize,
 }

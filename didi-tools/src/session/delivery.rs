@@ -8,10 +8,11 @@ use std::{
 use didi_core::{Context, Error, Exchange, Host, HostRequest, Remedy, Result, Session, Status, async_trait, members};
 use didi_transport::link::{Lost, LostReason, Process};
 use serde::Serialize;
+use serde_json::Value;
 use tokio::time::sleep;
 
 use super::{LaunchEditor, Sessions, refusals, routes::Route};
-use crate::EDITOR;
+use crate::{EDITOR, editor::Footprint};
 
 /// How long an engine has to answer. The link waits 2 s more to learn if the call had started.
 const ENGINE_DEADLINE: Duration = Duration::from_secs(15);
@@ -94,11 +95,11 @@ impl Sessions {
         {
             return Ok(Exchange::new(session, Err(refusal)));
         }
-        cx.allow(ATTEMPT_TIME);
+        cx.allow(ATTEMPT_TIME + request.extra_time);
         let started = Instant::now();
         let give_up = async {
             tokio::select! {
-                () = sleep(ENGINE_DEADLINE) => {}
+                () = sleep(ENGINE_DEADLINE + request.extra_time) => {}
                 () = cx.cancelled() => {}
             }
         };
@@ -116,6 +117,9 @@ impl Sessions {
         }
         let mut exchange = Exchange::new(session, reply.result);
         exchange.notes = reply.notes;
+        if let Some(Value::Object(footprint)) = exchange.notes.shift_remove(Footprint::NOTE) {
+            cx.record(footprint);
+        }
         let build = self.check_build(route.identity());
         if !build.bridge_build_matches {
             exchange.notes.extend(members(build));

@@ -8,7 +8,7 @@ mod buses;
 mod events;
 mod get;
 mod input;
-mod preset_file;
+pub mod preset_file;
 mod presets;
 mod set;
 

@@ -21,7 +21,7 @@ const OLD_LINUX: &str = "Linux/X11";
 pub struct Preset {
     index: usize,
     pub name: String,
-    platform: String,
+    pub platform: String,
     runnable: bool,
     export_filter: String,
     export_path: String,
@@ -33,8 +33,8 @@ pub struct Preset {
 #[skip_serializing_none]
 #[derive(Default, Serialize, JsonSchema)]
 pub struct NotDetected {
-    reason: &'static str,
-    detail: String,
+    pub reason: &'static str,
+    pub detail: String,
     pub missing_index: Option<usize>,
     section: Option<String>,
     did_you_mean: Option<&'static str>,

@@ -2,6 +2,7 @@
 
 mod choices;
 mod mismatch;
+mod points;
 mod shape;
 mod tags;
 
@@ -10,6 +11,7 @@ use serde_json::Value;
 pub use self::{
     choices::Choices,
     mismatch::Mismatch,
+    points::{Coords, Point},
     shape::Shape,
     tags::{builtin_type, tagged, type_declared_by, unquote},
 };

@@ -43,7 +43,7 @@ struct AuditAssets {
     #[serde(default = "yes")]
     include_import_health: bool,
     /// The most to list of each kind.
-    #[serde(default = "number::<500>")]
+    #[serde(default = "number::<usize, 500>")]
     #[schemars(range(min = 1, max = 5000))]
     max_findings: usize,
 }

@@ -16,6 +16,7 @@ use std::{
 
 use didi_core::{Error, Object, Result};
 use interprocess::local_socket::{self, ListenerOptions, Stream, prelude::*};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 pub use self::announce::Announcement;
@@ -130,10 +131,13 @@ impl Request {
         self.queued.dry_run
     }
 
-    /// Sends the answer. This never blocks.
-    pub fn reply(mut self, result: Result<Box<RawValue>>, notes: Object) {
+    /// Sends the answer. This never blocks: another thread turns it into JSON.
+    pub fn reply(mut self, result: Result<impl Serialize + Send + 'static>, notes: Object) {
         self.answered = true;
-        self.queued.peer.reply(self.queued.id, Reply { result, notes });
+        self.queued.peer.reply(self.queued.id, move || {
+            let result = result.and_then(|answer| serde_json::value::to_raw_value(&answer).map_err(Error::internal));
+            Reply { result, notes }
+        });
     }
 }
 
@@ -142,7 +146,7 @@ impl Drop for Request {
         if !self.answered {
             let error =
                 Error::internal("The host stopped in the middle of the call.").with("outcome", "unknown_outcome");
-            self.queued.peer.reply(self.queued.id, Reply { result: Err(error), notes: Object::new() });
+            self.queued.peer.reply(self.queued.id, || Reply { result: Err(error), notes: Object::new() });
         }
     }
 }

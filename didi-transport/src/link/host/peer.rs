@@ -28,20 +28,23 @@ pub(super) struct Peer {
     /// Calls that have neither started nor been withdrawn. Whoever removes an id decides which.
     queued: Mutex<HashSet<u64>>,
     /// `None` ends the writer.
-    outbox: mpsc::Sender<Option<ToClient>>,
+    outbox: mpsc::Sender<Option<Unsent>>,
 }
+
+/// Made by the writer, so that a large answer costs the host's own thread nothing.
+type Unsent = Box<dyn FnOnce() -> ToClient + Send>;
 
 impl Peer {
     pub fn claim(&self, id: u64) -> bool {
         lock(&self.queued).remove(&id)
     }
 
-    pub fn reply(&self, id: u64, reply: Reply) {
-        self.post(ToClient::Reply { id, reply });
+    pub fn reply(&self, id: u64, reply: impl FnOnce() -> Reply + Send + 'static) {
+        self.outbox.send(Some(Box::new(move || ToClient::Reply { id, reply: reply() }))).ok();
     }
 
     fn post(&self, message: ToClient) {
-        self.outbox.send(Some(message)).ok();
+        self.outbox.send(Some(Box::new(|| message))).ok();
     }
 
     fn enqueue(&self, id: u64) -> bool {
@@ -120,7 +123,7 @@ fn read_calls(stream: &Stream, peer: &Arc<Peer>, queue: &mpsc::Sender<Queued>) -
             Ok(ToHost::Call { id, .. }) => {
                 let message = format!("The host already has {MAX_QUEUED} calls from this server waiting.");
                 let error = Error::new(Status::RATE_LIMITED, message, Remedy::retry_after(Duration::from_secs(1)));
-                peer.reply(id, Reply { result: Err(error), notes: Object::new() });
+                peer.reply(id, || Reply { result: Err(error), notes: Object::new() });
             }
             Ok(ToHost::Withdraw { id }) if peer.claim(id) => peer.post(ToClient::Withdrawn { id }),
             Ok(ToHost::Withdraw { .. } | ToHost::Hello { .. }) => {}
@@ -130,9 +133,9 @@ fn read_calls(stream: &Stream, peer: &Arc<Peer>, queue: &mpsc::Sender<Queued>) -
     }
 }
 
-fn write_replies(stream: &Stream, unsent: &mpsc::Receiver<Option<ToClient>>) {
+fn write_replies(stream: &Stream, unsent: &mpsc::Receiver<Option<Unsent>>) {
     while let Ok(Some(message)) = unsent.recv() {
-        if send(stream, &message).is_err() {
+        if send(stream, &message()).is_err() {
             shut_down(stream, std::net::Shutdown::Both);
             return;
         }

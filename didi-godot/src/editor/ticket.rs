@@ -1,0 +1,97 @@
+//! Finds one of Didi's undo steps again, for the journal.
+
+use std::sync::LazyLock;
+
+use didi_core::{Error, Remedy, Result, Status};
+use didi_tools::editor::{GetUndoStates, StepId, UndoState};
+use godot::{
+    classes::{UndoRedo, editor_undo_redo_manager::SpecialHistory},
+    prelude::*,
+};
+use serde::{Deserialize, Serialize};
+
+use super::action::manager;
+use crate::scene::Scene;
+
+/// Tells this run of the editor from others, whose ids mean nothing here.
+pub(super) static RUN: LazyLock<u64> = LazyLock::new(|| super::unix_ms() << 22 | u64::from(std::process::id()));
+
+/// Where a step is. The caller keeps it, so that the editor need not.
+#[derive(Serialize, Deserialize)]
+pub struct Ticket {
+    run: u64,
+    history: i32,
+    position: i32,
+    /// An object that the step holds, and so lives as long as the step does.
+    token: i64,
+    global_version: u64,
+}
+
+fn actions(history: i32) -> Result<Gd<UndoRedo>> {
+    manager()?.get_history_undo_redo(history).ok_or_else(|| Error::internal("An undo history is missing."))
+}
+
+fn global_version() -> Result<u64> {
+    Ok(actions(SpecialHistory::GLOBAL_HISTORY.ord())?.get_version())
+}
+
+impl Ticket {
+    pub fn for_newest(scene: &Scene, token: &Gd<RefCounted>) -> Result<Self> {
+        let history = manager()?.get_object_history_id(&scene.root);
+        let position = actions(history)?.get_current_action();
+        Ok(Self {
+            run: *RUN,
+            history,
+            position,
+            token: token.instance_id().to_i64(),
+            global_version: global_version()?,
+        })
+    }
+
+    fn read(StepId(text): &StepId) -> Option<Self> {
+        let ticket = serde_json::from_str::<Self>(text).ok().filter(|ticket| ticket.run == *RUN)?;
+        InstanceId::try_from_i64(ticket.token)?.lookup_validity().then_some(ticket)
+    }
+}
+
+impl From<Ticket> for StepId {
+    fn from(Ticket { run, history, position, token, global_version }: Ticket) -> Self {
+        Self(format!("[{run},{history},{position},{token},{global_version}]"))
+    }
+}
+
+pub fn state(step: &StepId) -> Result<UndoState> {
+    let Some(ticket) = Ticket::read(step) else { return Ok(UndoState::Gone) };
+    let (manager, current) = (manager()?, actions(ticket.history)?.get_current_action());
+    let is_in_front = Scene::edited().is_ok_and(|scene| manager.get_object_history_id(&scene.root) == ticket.history);
+    Ok(match current.cmp(&ticket.position) {
+        std::cmp::Ordering::Less => UndoState::Undone,
+        std::cmp::Ordering::Greater => UndoState::LaterHistory,
+        _ if is_in_front && global_version()? <= ticket.global_version => UndoState::Available,
+        _ => UndoState::Blocked,
+    })
+}
+
+pub async fn states(op: GetUndoStates) -> Result<Vec<UndoState>> {
+    op.steps.iter().map(state).collect()
+}
+
+/// Refuses unless the next undo would take back `step`.
+pub fn check_is_next(step: &StepId) -> Result<()> {
+    let state = state(step)?;
+    let (problem, remedy) = match state {
+        UndoState::Available => return Ok(()),
+        UndoState::Undone => ("has already been undone", Remedy::call("editor_redo", "It makes the change again.")),
+        UndoState::LaterHistory => {
+            ("has later changes over it", Remedy::call("editor_undo", "Undo those first, if they may go."))
+        }
+        UndoState::Blocked => (
+            "is in a scene that is not in front, or behind a newer change of the whole editor",
+            Remedy::call("scene_open", "Bring its scene to the front."),
+        ),
+        _ => ("is in a history that has ended", Remedy::none("Make the opposite change.")),
+    };
+    Err(Error::new(Status::CONFLICT, format!("That change {problem}."), remedy)
+        .coded("journal_entry_not_undoable")
+        .with("undo", state))
+}

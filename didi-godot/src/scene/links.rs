@@ -1,0 +1,168 @@
+//! Keeps node paths leading where they did, while nodes are renamed and moved.
+
+use std::collections::{HashMap, HashSet};
+
+use didi_tools::scene::Repairs;
+use godot::{
+    classes::{Animation, AnimationLibrary, AnimationMixer, MultiplayerSynchronizer, SceneReplicationConfig},
+    prelude::*,
+};
+
+use super::references;
+use crate::{
+    editor::{self, Action, Step, resource_files},
+    property::Assignment,
+};
+
+/// What holds paths.
+#[derive(Clone)]
+enum Place {
+    Property(StringName),
+    Track(Gd<Animation>, i32, Option<Gd<AnimationLibrary>>),
+    Replicated(Gd<SceneReplicationConfig>),
+}
+
+/// The paths in one place, and where they led.
+struct Link {
+    holder: Gd<Node>,
+    label: String,
+    place: Place,
+    /// A path, or a container of them.
+    value: Variant,
+    /// The node that they start from.
+    base: Gd<Node>,
+    targets: Vec<(NodePath, Gd<Node>)>,
+}
+
+/// The scene's paths before a change.
+pub struct Links(Vec<Link>);
+
+impl Links {
+    pub fn of(action: &mut Action) -> Self {
+        let (mut links, mut seen) = (Self(Vec::new()), HashSet::new());
+        for holder in action.survey.referrers() {
+            for name in references::slots(&holder) {
+                links.add(&holder, name.to_string(), holder.get(&name), &holder, Place::Property(name));
+            }
+            if let Ok(mixer) = holder.clone().try_cast::<AnimationMixer>() {
+                links.add_tracks(&mixer, &mut seen);
+            }
+            if let Ok(synchronizer) = holder.clone().try_cast::<MultiplayerSynchronizer>()
+                && let Some(config) = synchronizer.get_replication_config()
+                && let Some(base) = holder.get_node_or_null(&synchronizer.get_root_path())
+            {
+                links.add(
+                    &holder,
+                    "replication_config".into(),
+                    config.get_properties().to_variant(),
+                    &base,
+                    Place::Replicated(config),
+                );
+            }
+        }
+        links
+    }
+
+    fn add(&mut self, holder: &Gd<Node>, label: String, value: Variant, base: &Gd<Node>, place: Place) {
+        let paths = references::leaves(&value).into_iter().filter_map(|leaf| leaf.try_to::<NodePath>().ok());
+        let relative = paths.filter(|path| path.get_name_count() > 0 && !path.is_absolute());
+        let targets: Vec<_> =
+            relative.filter_map(|path| base.get_node_or_null(&path).map(|target| (path, target))).collect();
+        if !targets.is_empty() {
+            self.0.push(Link { holder: holder.clone(), label, place, value, base: base.clone(), targets });
+        }
+    }
+
+    /// A tree shares its player's animations, so those that have been `seen` are left out.
+    fn add_tracks(&mut self, mixer: &Gd<AnimationMixer>, seen: &mut HashSet<InstanceId>) {
+        let Some(base) =
+            mixer.get_node_or_null(&mixer.get_root_node()).filter(|_| !mixer.get("anim_player").booleanize())
+        else {
+            return;
+        };
+        for name in mixer.get_animation_list().as_slice() {
+            let Some(animation) =
+                mixer.get_animation(&StringName::from(name)).filter(|animation| seen.insert(animation.instance_id()))
+            else {
+                continue;
+            };
+            let library = mixer.get_animation_library(&mixer.find_animation_library(&animation));
+            for track in 0..animation.get_track_count() {
+                let (path, place) =
+                    (animation.track_get_path(track), Place::Track(animation.clone(), track, library.clone()));
+                self.add(&mixer.clone().upcast(), format!("{name}/tracks/{track}"), path.to_variant(), &base, place);
+            }
+        }
+    }
+
+    /// Rewrites the paths that no longer lead where they did. `old_name` is that of the node that changed.
+    pub fn repair(self, action: &mut Action, old_name: &str) -> Repairs {
+        let mut repairs = Repairs { script_mentions: action.survey.mentions(old_name), ..Repairs::default() };
+        for link in self.0.into_iter().filter(|link| link.holder.is_inside_tree()) {
+            let is_astray = |(path, target): &&(NodePath, Gd<Node>)| {
+                link.base.get_node_or_null(path).as_ref() != Some(target) || !target.is_inside_tree()
+            };
+            let astray: Vec<_> = link.targets.iter().filter(is_astray).collect();
+            if astray.is_empty() {
+                continue;
+            }
+            let rerouted =
+                astray.into_iter().map(|(path, target)| Some((path.clone(), reroute(&link.base, path, target)?)));
+            let is_repaired =
+                rerouted.collect::<Option<HashMap<_, _>>>().and_then(|moves| link.rewrite(action, &moves)).is_some();
+            let list = if is_repaired { &mut repairs.paths_repaired } else { &mut repairs.paths_broken };
+            list.push(format!("{}:{}", action.scene.path_of(&link.holder), link.label));
+        }
+        repairs
+    }
+}
+
+/// The path from `base` to `target`, in the style of `old` and with its properties.
+fn reroute(base: &Gd<Node>, old: &NodePath, target: &Gd<Node>) -> Option<NodePath> {
+    let old = Some(old.to_string()).filter(|_| base.is_inside_tree() && target.is_inside_tree())?;
+    let nodes = base.get_path_to_ex(target).use_unique_path(old.starts_with('%')).done();
+    Some(format!("{nodes}{}", old.find(':').map_or("", |at| &old[at..])).as_str().into())
+}
+
+impl Link {
+    /// Nothing, if a save would not keep it.
+    fn rewrite(&self, action: &mut Action, moves: &HashMap<NodePath, NodePath>) -> Option<()> {
+        let scene = action.scene.clone();
+        let value =
+            references::replaced(&self.value, |leaf| moves.get(&leaf.try_to().ok()?).map(NodePath::to_variant))?;
+        let resource: Gd<Resource> = match &self.place {
+            Place::Property(name) => {
+                scene.editable(&scene.path_of(&self.holder), "").ok()?;
+                action.assign(&[Assignment { object: self.holder.clone().upcast(), property: name.clone(), value }]);
+                return Some(());
+            }
+            Place::Track(animation, _, Some(library)) if animation.get_path().is_empty() => library.clone().upcast(),
+            Place::Track(animation, ..) => animation.clone().upcast(),
+            Place::Replicated(config) => config.clone().upcast(),
+        };
+        let file = editor::file_to_save(&scene, &resource).ok()?;
+        if let Place::Track(animation, track, _) = &self.place {
+            let set = |path: &Variant| [Step::call(animation, "track_set_path", vslice![*track, *path])];
+            action.change(set(&value), set(&self.value));
+        } else if let Place::Replicated(config) = self.place.clone() {
+            let (there, back) = (moves.clone(), moves.iter().map(|(old, new)| (new.clone(), old.clone())).collect());
+            action.switch(back, there, move |moves| replicate_anew(config.clone(), moves));
+        }
+        if let Some(file) = file {
+            resource_files::revise(&file, action);
+        }
+        Some(())
+    }
+}
+
+/// A configuration cannot change a path, only lose one and gain another.
+fn replicate_anew(mut config: Gd<SceneReplicationConfig>, moves: &HashMap<NodePath, NodePath>) {
+    for (old, at) in Vec::from_iter(config.get_properties().iter_shared()).into_iter().zip(0..) {
+        let Some(new) = moves.get(&old) else { continue };
+        let (spawn, mode) = (config.property_get_spawn(&old), config.property_get_replication_mode(&old));
+        config.remove_property(&old);
+        config.add_property_ex(new).index(at).done();
+        config.property_set_spawn(new, spawn);
+        config.property_set_replication_mode(new, mode);
+    }
+}

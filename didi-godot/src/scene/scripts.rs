@@ -1,0 +1,149 @@
+use std::{cell::RefCell, rc::Rc, time::Duration};
+
+use didi_core::{Error, Plan, Remedy, Result, Status};
+use didi_tools::scene::{AttachScript, CallMethod, Called, DetachScript, Scripted};
+use godot::{classes::Script, prelude::*};
+use serde::Serialize;
+
+use super::Scene;
+use crate::{
+    bridge::{frames, log_tap},
+    codec::{Encoder, Slot},
+    editor::{self, Prepared},
+    files,
+    methods::{self, Signature},
+    property::Assignment,
+    record::text,
+    router::Planned,
+};
+
+fn path_of_script(node: &Gd<Node>) -> Option<String> {
+    node.get_script().map(|script| script.get_path().to_string())
+}
+
+pub fn attach(op: AttachScript, scene: &Scene) -> Result<Prepared<Scripted>> {
+    let node = scene.editable(&op.target_node, "target_node")?;
+    if let Some(present) = path_of_script(&node) {
+        let remedy =
+            Remedy::call_with("script_detach_from_node", "target_node", &*op.target_node, "It takes that one off.");
+        return Err(Error::new(
+            Status::CONFLICT,
+            format!("{} already has the script {present}.", scene.path_of(&node)),
+            remedy,
+        )
+        .coded("already_scripted"));
+    }
+    let script: Gd<Script> = files::load_as(&op.script_path, "script_path", None)?;
+    let refuse = |problem: &str| {
+        Error::new(Status::UNPROCESSABLE, format!("{} {problem}.", script.get_path()), Remedy::field("script_path"))
+    };
+    let base = script.get_instance_base_type();
+    if base.is_empty() || script.is_abstract() {
+        return Err(refuse(if base.is_empty() { "does not compile" } else { "is abstract" }));
+    }
+    if !node.is_class(&GString::from(&base)) {
+        return Err(
+            refuse(&format!("extends {base}, so a {} cannot run it", node.get_class())).coded("script_base_mismatch")
+        );
+    }
+    Ok(set_script(scene, node, script.to_variant()))
+}
+
+pub fn detach(op: DetachScript, scene: &Scene) -> Result<Prepared<Scripted>> {
+    let node = scene.editable(&op.target_node, "target_node")?;
+    if node.get_script().is_none() {
+        return Err(Error::new(
+            Status::CONFLICT,
+            format!("{} has no script.", scene.path_of(&node)),
+            Remedy::field("target_node"),
+        )
+        .coded("no_script"));
+    }
+    Ok(set_script(scene, node, Variant::nil()))
+}
+
+fn set_script(scene: &Scene, node: Gd<Node>, value: Variant) -> Prepared<Scripted> {
+    let (target_node, previous_script_path) = (scene.path_of(&node), path_of_script(&node));
+    let name = if value.is_nil() { "Detach script" } else { "Attach script" };
+    Prepared::new(name, Plan::changing(&target_node, &previous_script_path), move |action| {
+        action.assign(&[Assignment { object: node.clone().upcast(), property: "script".into(), value }]);
+        Ok(Scripted { target_node, script_path: path_of_script(&node), previous_script_path })
+    })
+}
+
+#[derive(Serialize)]
+struct Before<'a> {
+    method_name: &'a str,
+    method_exists: bool,
+    script_is_tool: bool,
+    signature: String,
+}
+
+fn callable_method(node: &Gd<Node>, name: &str) -> Result<Signature> {
+    let unusable = |problem: String| Error::new(Status::UNPROCESSABLE, problem, Remedy::field("target_node"));
+    if name.starts_with(['_', '@']) {
+        return Err(Error::invalid("method_name", "A method that starts with _ is private, or the engine's to call."));
+    }
+    let script = node.get_script().ok_or_else(|| unusable(format!("{} has no script.", node.get_name())))?;
+    let method = Signature::of_script_method(node, name).ok_or_else(|| {
+        methods::uncompiled(node, name).unwrap_or_else(|| {
+            let declared =
+                methods::of_script(node).iter_shared().map(|method| text(&method, "name")).collect::<Vec<_>>();
+            Error::new(
+                Status::NOT_FOUND,
+                format!("{} declares no method `{name}`.", script.get_path()),
+                Remedy::field("method_name"),
+            )
+            .suggesting(name, declared)
+        })
+    })?;
+    if !script.is_tool() {
+        return Err(unusable(format!("{} is not a @tool script, so the editor would not run it.", script.get_path())));
+    }
+    Ok(method)
+}
+
+pub async fn call(op: CallMethod) -> Result<Planned<Called>> {
+    let scene = Scene::edited()?;
+    let mut node = scene.find(&op.target_node, "target_node")?;
+    let method = callable_method(&node, &op.method_name)?;
+    let (arguments, target_node) = (method.arguments(&scene, &op.arguments, "arguments")?, scene.path_of(&node));
+    let before =
+        Before { method_name: &method.name, method_exists: true, script_is_tool: true, signature: method.to_string() };
+
+    Ok(Planned::new(Plan::changing(&target_node, before), async move {
+        editor::interface()?.mark_scene_as_unsaved();
+        let mut returned = node
+            .try_call(&method.name, &arguments)
+            .map_err(|error| editor::refused(&format!("The call failed: {error}")))?;
+        let coroutine =
+            returned.try_to::<Gd<Object>>().ok().filter(|state| state.get_class() == "GDScriptFunctionState");
+        if let Some(state) = &coroutine {
+            returned = completion(state, Duration::from_secs(op.timeout_seconds)).await?;
+        }
+        log_tap::check_scripts()?;
+        let scene = if scene.root.is_instance_valid() { scene } else { Scene::edited()? };
+        let returned = Encoder::new(&scene)
+            .encode(&returned, &Slot::any())
+            .unwrap_or_else(|mismatch| format!("(not shown) It {}.", mismatch.problem).into());
+        Ok(Called { target_node, method_name: method.name, awaited: coroutine.is_some(), returned, scene_saved: false })
+    }))
+}
+
+async fn completion(state: &Gd<Object>, patience: Duration) -> Result<Variant> {
+    let result = Rc::new(RefCell::new(None));
+    let listener = Callable::from_fn("didi_completed", {
+        let result = Rc::clone(&result);
+        move |arguments| drop(result.replace(Some(arguments.first().copied().cloned().unwrap_or_default())))
+    });
+    editor::connect(state, "completed", &listener);
+    frames::until(patience, || result.borrow().is_some() || log_tap::check_scripts().is_err()).await;
+    state.clone().disconnect("completed", &listener);
+    log_tap::check_scripts()?;
+    result.take().ok_or_else(|| {
+        let message = format!("The method is still waiting after {} s, and may yet go on.", patience.as_secs());
+        Error::new(Status::TIMEOUT, message, Remedy::none("Look at the scene before you call it again."))
+            .retryable(false)
+            .with("outcome", "unknown_outcome")
+    })
+}

@@ -1,0 +1,8 @@
+//! Animations: a player's tracks and libraries, a sprite's frames, and a tree's state machine.
+
+mod frames;
+mod machine;
+mod player;
+mod tracks;
+
+pub use self::{frames::*, machine::*, player::*, tracks::*};

@@ -1,0 +1,43 @@
+use didi_core::{Confirm, Context, Destroy, Plan, Policy, Result, Tool, register};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Rescan;
+use crate::{WITH_OR_WITHOUT_EDITOR, editor, engine, project::blocking};
+
+/// Have the editor scan the project for files that other programs have added, changed or removed.
+/// Didi's own tools need no such call.
+#[derive(Deserialize, JsonSchema)]
+struct ReloadProject {}
+
+#[derive(Serialize, JsonSchema)]
+struct Reloaded {
+    status: &'static str,
+    /// False with no editor.
+    editor_scanned: bool,
+    file_count: usize,
+}
+
+impl Tool for ReloadProject {
+    const NAME: &'static str = "editor_reload_project";
+    const POLICY: Policy = WITH_OR_WITHOUT_EDITOR.core().job().confirmed(Confirm::Always);
+    type Effect = Destroy;
+    type Output = Reloaded;
+
+    async fn plan(&self, cx: &Context) -> Result<Plan> {
+        match editor::attached(cx).await {
+            Some(_) => cx.preview(&Rescan {}).await,
+            None => Ok(Plan::changing("the server's list of files", ())),
+        }
+    }
+
+    async fn call(self, cx: &Context) -> Result<Reloaded> {
+        let editor_scanned = editor::attached(cx).await.is_some();
+        if editor_scanned {
+            engine::reporting(cx, "Scanning.", cx.send(&Rescan {})).await?;
+        }
+        let file_count = blocking(cx, |project| Ok(project.index().files().count())).await?;
+        Ok(Reloaded { status: "reloaded", editor_scanned, file_count })
+    }
+}
+register!(ReloadProject);

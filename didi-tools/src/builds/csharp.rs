@@ -1,0 +1,207 @@
+use std::{
+    collections::BTreeSet,
+    env, fs,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+    time::Duration,
+};
+
+use didi_core::{Context, Error, Policy, Read, Remedy, Result, Status, Tool, register};
+use indexmap::IndexSet;
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use tokio::process::Command;
+
+use crate::{
+    engine, number,
+    project::{Project, paths},
+};
+
+/// As in `Player.cs(3,17): error CS1002: ; expected [Game.csproj]`. Some have no place, or no code.
+static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\s*(.+?)(?:\((\d+)(?:,(\d+))?[\d,]*\))?\s?: (error|warning) ?(\w*): (.*?)(?: \[[^\[]*proj[^\[]*\])?$")
+        .expect("it is valid")
+});
+const MAX_DIAGNOSTICS: usize = 200;
+
+/// Build the project's C# with dotnet, and list its errors and warnings. It writes the build's own
+/// folders, and runs whatever the project files tell MSBuild to.
+#[derive(Deserialize, JsonSchema)]
+struct CheckBuild {
+    /// A .sln, .slnx or .csproj. The default is the only one at the project's root.
+    project_file: Option<String>,
+    /// What to build.
+    #[serde(default)]
+    configuration: Configuration,
+    /// How long it may take.
+    #[serde(default = "number::<u64, 60>")]
+    #[schemars(range(min = 1, max = 900))]
+    timeout_seconds: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+enum Configuration {
+    #[default]
+    Debug,
+    Release,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Built {
+    /// Whether anything was built, and without errors.
+    success: bool,
+    project_file: String,
+    projects_built: usize,
+    error_count: usize,
+    warning_count: usize,
+    /// Errors first.
+    diagnostics: Vec<Diagnostic>,
+    truncated: bool,
+    exit_code: Option<i32>,
+    duration_ms: u128,
+    /// The end of it, for a failure that no diagnostic explains.
+    output: Option<String>,
+    dotnet_executable: PathBuf,
+    dotnet_version: String,
+    dotnet_executable_configured_rejected: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(PartialEq, Eq, Hash, Serialize, JsonSchema)]
+struct Diagnostic {
+    severity: String,
+    path: String,
+    line: Option<u32>,
+    column: Option<u32>,
+    code: String,
+    message: String,
+}
+
+impl Diagnostic {
+    fn parse(line: &str, project: &Project) -> Option<Self> {
+        let parts = DIAGNOSTIC.captures(line)?;
+        let number = |at| parts.get(at)?.as_str().parse().ok();
+        Some(Self {
+            severity: parts[4].into(),
+            path: project.res_path(Path::new(&parts[1])).unwrap_or_else(|| parts[1].into()),
+            line: number(2),
+            column: number(3),
+            code: parts[5].into(),
+            message: parts[6].into(),
+        })
+    }
+}
+
+struct Dotnet {
+    executable: PathBuf,
+    rejected: Option<String>,
+}
+
+fn no_sdk(why: &str) -> Error {
+    let error = engine::unavailable(format!("There is no .NET SDK: {why}."), "DOTNET_BIN=<the dotnet of a .NET SDK>");
+    error.coded("toolchain_unavailable")
+}
+
+impl Dotnet {
+    fn find() -> Result<Self> {
+        let configured = env::var("DOTNET_BIN").ok().filter(|path| !path.is_empty());
+        let named = configured.as_ref().and_then(|path| which::which(path).ok());
+        let rejected = configured.filter(|_| named.is_none());
+        let executable = named.or_else(|| which::which("dotnet").ok());
+        let executable =
+            executable.ok_or_else(|| no_sdk("DOTNET_BIN names no executable, and there is no `dotnet` on PATH"))?;
+        Ok(Self { executable, rejected })
+    }
+
+    fn command(&self, project: &Project) -> Command {
+        let mut command = engine::command(&self.executable);
+        let quiet = [("DOTNET_CLI_UI_LANGUAGE", "en"), ("DOTNET_NOLOGO", "1"), ("DOTNET_CLI_TELEMETRY_OPTOUT", "1")];
+        command.envs(quiet).current_dir(project.root());
+        command
+    }
+
+    /// A runtime without an SDK has the same executable, and fails at this.
+    async fn version(&self, project: &Project) -> Result<String> {
+        let mut command = self.command(project);
+        command.arg("--version");
+        let run = engine::run(command, Duration::from_secs(20)).await?;
+        let is_version = |line: &String| line.starts_with(|first: char| first.is_ascii_digit()) && line.contains('.');
+        let version = run.lines().find(is_version).filter(|_| run.exit_code == Some(0));
+        version.ok_or_else(|| {
+            no_sdk(&format!("{} does not print an SDK's version", self.executable.display()))
+                .with("output", run.last_words())
+        })
+    }
+}
+
+impl CheckBuild {
+    fn target(&self, project: &Project) -> Result<String> {
+        let is = |path: &str, kinds: &[&str]| kinds.contains(&&*paths::extension(path));
+        if let Some(given) = self.project_file.as_deref().filter(|given| !given.is_empty()) {
+            let path = project.existing(given, "project_file")?;
+            let wrong = || Error::invalid("project_file", format!("{path} is not a .sln, .slnx or .csproj."));
+            return if is(&path, &["sln", "slnx", "csproj"]) { Ok(path) } else { Err(wrong()) };
+        }
+        let files = fs::read_dir(project.root()).map_err(Error::internal)?.flatten();
+        let files: BTreeSet<_> = files.filter_map(|file| project.res_path(&file.path())).collect();
+        let of_kinds = |kinds: &[&str]| files.iter().filter(|path| is(path, kinds)).collect::<Vec<_>>();
+        match (&of_kinds(&["sln", "slnx"])[..], &of_kinds(&["csproj"])[..]) {
+            ([only], _) | (_, [only]) => Ok(String::clone(only)),
+            ([], []) => Err(Error::new(
+                Status::NOT_FOUND,
+                "The project's root has no .sln or .csproj.",
+                Remedy::field("project_file"),
+            )),
+            (solutions, projects) => {
+                Err(Error::invalid("project_file", "The project's root has several things to build.")
+                    .with("candidates", [solutions, projects].concat()))
+            }
+        }
+    }
+}
+
+impl Tool for CheckBuild {
+    const NAME: &'static str = "csharp_check_build";
+    const POLICY: Policy = Policy::local().job().open_world();
+    type Effect = Read;
+    type Output = Built;
+
+    async fn call(self, cx: &Context) -> Result<Built> {
+        let project = Project::of(cx)?;
+        let (project_file, dotnet) = (self.target(project)?, Dotnet::find()?);
+        let (dotnet_version, mut command) = (dotnet.version(project).await?, dotnet.command(project));
+        command.arg("build").arg(project.on_disk(&project_file));
+        command.args(["--configuration", &format!("{:?}", self.configuration)]);
+        // A build server would outlive the call, and an up-to-date project would not repeat its warnings.
+        command.args(["--disable-build-servers", "--no-incremental", "--verbosity", "minimal", "-tl:off"]);
+        let run = engine::run_for(cx, "Building.", command, Duration::from_secs(self.timeout_seconds)).await?;
+
+        let found: IndexSet<_> = run.lines().filter_map(|line| Diagnostic::parse(&line, project)).collect();
+        let (mut diagnostics, warnings): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|found| found.severity == "error");
+        let (error_count, warning_count) = (diagnostics.len(), warnings.len());
+        diagnostics.extend(warnings);
+        let projects_built = run.lines().filter(|line| line.contains(" -> ") && line.ends_with(".dll")).count();
+        let success = run.exit_code == Some(0) && projects_built > 0;
+        Ok(Built {
+            success,
+            project_file,
+            projects_built,
+            error_count,
+            warning_count,
+            truncated: crate::cut(&mut diagnostics, MAX_DIAGNOSTICS),
+            diagnostics,
+            exit_code: run.exit_code,
+            duration_ms: run.duration.as_millis(),
+            output: (!success && error_count == 0).then(|| run.last_words()),
+            dotnet_executable: dotnet.executable,
+            dotnet_version,
+            dotnet_executable_configured_rejected: dotnet.rejected,
+        })
+    }
+}
+
+register!(CheckBuild);

@@ -1,0 +1,101 @@
+extends SceneTree
+## Does the task in job.json, and writes report.json. Both are beside this script.
+
+var folder: String
+var _orders: Dictionary
+var _stand_ins: StandIns = StandIns.new()
+
+
+## Stands in for files that cannot or should not be loaded, so that others can refer to them.
+class StandIns:
+	extends ResourceFormatLoader
+
+	var classes: Dictionary
+
+	func _recognize_path(path: String, _type: StringName) -> bool:
+		return classes.has(path)
+
+	func _handles_type(_type: StringName) -> bool:
+		return true
+
+	func _get_resource_type(path: String) -> String:
+		return classes.get(path, "")
+
+	func _load(path: String, _original: String, _threads: bool, _cache_mode: int) -> Variant:
+		var type: String = classes[path]
+		if type.is_empty():
+			return ERR_FILE_CORRUPT
+		if type == "GDScript":
+			var script: GDScript = GDScript.new()
+			script.source_code = "extends Object\n"
+			script.reload()
+			return script
+		var by_family: Dictionary = {"Font": "FontFile", "Mesh": "ArrayMesh"}
+		by_family["Texture2D"] = "CompressedTexture2D"
+		var concrete: String = by_family.get(type, type)
+		return ClassDB.instantiate(concrete) if ClassDB.can_instantiate(concrete) else Resource.new()
+
+
+## Runs before the engine starts the autoloads. They keep their names, but none of their code runs.
+func _init() -> void:
+	var own_script: Script = get_script()
+	folder = own_script.resource_path.get_base_dir()
+	_orders = JSON.parse_string(FileAccess.get_file_as_string(folder.path_join("job.json")))
+	var singletons: Dictionary = _orders.autoloads
+	for setting: Dictionary in ProjectSettings.get_property_list():
+		var name: String = setting.name
+		if name.begins_with("autoload/"):
+			var mark: String = "*" if singletons.has(name.trim_prefix("autoload/")) else ""
+			ProjectSettings.set_setting(name, mark + folder.path_join("stand_in.gd"))
+
+
+func _initialize() -> void:
+	_mount_caches()
+	for name: String in _orders.autoloads:
+		var path: String = _orders.autoloads[name]
+		ProjectSettings.set_setting("autoload/" + name, "*" + path)
+	_stand_ins.classes = _orders.stand_ins
+	ResourceLoader.add_resource_format_loader(_stand_ins, true)
+	var task: Dictionary = _orders.task
+	@warning_ignore("redundant_await")
+	await _work(task)
+	ResourceLoader.remove_resource_format_loader(_stand_ins)
+	quit()
+
+
+func _work(_task: Dictionary) -> void:
+	pass
+
+
+func report(findings: Dictionary) -> void:
+	report_json(JSON.stringify(findings))
+
+
+func report_json(findings: String) -> void:
+	var file: FileAccess = FileAccess.open(folder.path_join("report.json"), FileAccess.WRITE)
+	file.store_string(findings)
+	file.close()
+
+
+## An instance of the scene, without its built-in scripts. If there is none, the report says why.
+func instance_of(path: String) -> Node:
+	var scene: PackedScene = load(path) as PackedScene
+	var top: Node = scene.instantiate() if scene else null
+	if top == null:
+		report({"refusal": "The scene does not load. Its assets may not have been imported yet."})
+		return null
+	for node: Node in [top] + top.find_children("*", "", true, false):
+		node.set_script(null)
+	return top
+
+
+## The engine reads its lists of classes and uids again when a pack is mounted.
+func _mount_caches() -> void:
+	var pack: String = folder.path_join("caches.pck")
+	var packer: PCKPacker = PCKPacker.new()
+	packer.pck_start(pack)
+	for path: String in _orders.caches:
+		var content: String = _orders.caches[path]
+		packer.add_file(path, content)
+	packer.flush()
+	ProjectSettings.load_resource_pack(pack)

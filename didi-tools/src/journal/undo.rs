@@ -1,0 +1,89 @@
+use didi_core::{Context, Destroy, Error, Op, Plan, Policy, Remedy, Result, Status, Tool, members, register};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::file;
+use crate::{
+    WITH_OR_WITHOUT_EDITOR,
+    editor::{Footprint, Reversal, Stepped, Undo},
+    files::{self, Copies, WayBack},
+    project::blocking,
+};
+
+/// Undo the newest action in the editor, whoever made it. With journal_entry, undo just that
+/// change, to a scene or to files, or refuse if later work depends on it.
+#[derive(Deserialize, JsonSchema)]
+struct UndoChange {
+    /// From a change's answer, or from godot://project/journal.
+    #[schemars(range(min = 1))]
+    journal_entry: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Undone {
+    Step(Stepped),
+    Files {
+        files_restored: Vec<String>,
+        #[serde(flatten)]
+        copies: Copies,
+    },
+}
+
+enum Way {
+    Editor(Undo),
+    Files(WayBack),
+}
+
+impl UndoChange {
+    async fn way(&self, cx: &Context) -> Result<Way> {
+        let Some(id) = self.journal_entry else { return Ok(Way::Editor(Undo::default())) };
+        let contents = blocking(cx, |project| Ok(file::read(project))).await?.map_err(|error| {
+            Error::new(
+                Status::UNPROCESSABLE,
+                format!("{}: {error}.", file::PATH),
+                Remedy::none("Repair that file first."),
+            )
+        })?;
+        let entry = contents.entries.into_iter().find(|entry| entry.id == id).ok_or_else(|| {
+            Error::new(Status::NOT_FOUND, format!("The journal has no entry {id}."), Remedy::field("journal_entry"))
+        })?;
+        match entry.reversal {
+            Some(Reversal::Step(step)) => Ok(Way::Editor(Undo { only: Some(step) })),
+            Some(Reversal::Files(key)) => Ok(Way::Files(WayBack(key))),
+            None => {
+                let message = format!("Entry {id} is a call of {}, which cannot be undone.", entry.tool);
+                Err(Error::new(Status::CONFLICT, message, Remedy::none("Make the opposite change."))
+                    .coded("not_undoable"))
+            }
+        }
+    }
+}
+
+impl Tool for UndoChange {
+    const NAME: &'static str = <Undo as Op>::NAME;
+    const POLICY: Policy = WITH_OR_WITHOUT_EDITOR;
+    type Effect = Destroy;
+    type Output = Undone;
+
+    async fn plan(&self, cx: &Context) -> Result<Plan> {
+        match self.way(cx).await? {
+            Way::Editor(undo) => cx.preview(&undo).await,
+            Way::Files(way_back) => files::preview(cx, &way_back).await,
+        }
+    }
+
+    async fn call(self, cx: &Context) -> Result<Undone> {
+        match self.way(cx).await? {
+            Way::Editor(undo) => cx.send(&undo).await.map(Undone::Step),
+            Way::Files(way_back) => {
+                let undid = Some(Reversal::Files(way_back.0.clone()));
+                let (restored, copies) = files::commit(cx, &way_back).await?;
+                cx.record(members(Footprint { undid, ..Footprint::default() }));
+                Ok(Undone::Files { files_restored: restored.files_restored, copies })
+            }
+        }
+    }
+}
+
+register!(UndoChange);
