@@ -1,17 +1,25 @@
 //! Tests of the real `didi` binary, most of them against a real Godot. `tests/run` provides one.
 
+mod animation;
+mod arranging;
+mod assets;
 mod audit;
+mod builds;
 mod cli;
 mod editor_files;
 mod example;
 mod formats;
 mod hierarchy;
+mod history;
 mod launch;
 mod link;
 mod lost_work;
+mod mutations;
 mod nodes;
+mod platformer;
 mod properties;
 mod protocol;
+mod queue;
 mod refactor;
 mod reflect;
 mod resources;
@@ -23,6 +31,11 @@ mod search;
 mod sessions;
 mod settings;
 mod setup;
+mod shaders;
+mod space;
 mod stage;
 mod support;
+mod tiles;
 mod values;
+mod vision;
+mod wiring;

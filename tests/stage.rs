@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::support::{Engine, Mcp, Project, complaints};
 
 static SHARED: LazyLock<Mutex<(Project, Engine)>> = LazyLock::new(|| {
-    let project = Project::game();
+    let project = Project::workshop();
     let editor = project.open_editor();
     // A static is never dropped. The editor ends with this process, and this then removes its folder.
     let script = r#"cat; while kill -0 "$1" 2>/dev/null && [ $((tries += 1)) -lt 20 ]; do sleep 1; done; rm -rf "$0""#;
@@ -35,10 +35,26 @@ pub struct Stage {
 impl Stage {
     /// The scene's root is named `Main`.
     pub fn new(root_type: &str) -> Self {
+        let mut stage = Self::without_scene();
+        let scene = json!({ "scene_path": stage.scene, "root_type": root_type, "root_name": "Main" });
+        stage.ok("scene_create", scene);
+        stage
+    }
+
+    /// With a copy of the workshop.
+    pub fn workshop() -> Self {
+        let mut stage = Self::without_scene();
+        let scene = stage.scene.clone();
+        stage.project().write(&scene["res://".len()..], stage.project().read("workshop/workshop.tscn"));
+        stage.ok("asset_reimport", json!({ "paths": [scene] }));
+        stage.ok("scene_open", json!({ "scene_path": scene }));
+        stage
+    }
+
+    fn without_scene() -> Self {
         let shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         let scene = format!("res://scratch/{}.tscn", std::thread::current().name().unwrap().replace("::", "/"));
-        let (mut mcp, log_start) = (shared.0.serve(&[]), shared.1.output().len());
-        mcp.ok("scene_create", json!({ "scene_path": scene, "root_type": root_type, "root_name": "Main" }));
+        let (mcp, log_start) = (shared.0.serve(&[]), shared.1.output().len());
         Self { mcp, scene, shared, log_start, expected: Vec::new() }
     }
 

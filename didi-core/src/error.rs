@@ -187,6 +187,13 @@ impl Error {
         self
     }
 
+    /// Replaces the remedy.
+    #[must_use]
+    pub fn remedied(mut self, remedy: Remedy) -> Self {
+        self.0.remedy = Some(remedy);
+        self
+    }
+
     /// Says whether the identical call may work later.
     #[must_use]
     pub fn retryable(mut self, retryable: bool) -> Self {

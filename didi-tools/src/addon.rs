@@ -8,6 +8,8 @@ pub const PLUGIN: &str = "res://addons/didi/plugin.cfg";
 pub const BUILD_ID_FILE: &str = "bin/build-id";
 /// Holds `<pid>:<start time>` of the server that started an editor, which ends when that does.
 pub const OWNER_VARIABLE: &str = "DIDI_OWNER";
+/// Set for an engine that only does a job of the server's, and so is no session.
+pub const BYSTANDER_VARIABLE: &str = "DIDI_BYSTANDER";
 /// Where an editor that has to end leaves its unsaved work, from the project root.
 pub const UNSAVED_FOLDER: &str = ".didi/unsaved";
 /// The oldest Godot that loads the addon.

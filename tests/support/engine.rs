@@ -9,7 +9,7 @@ use std::{
 use didi_transport::link::Process;
 use serde_json::Value;
 
-use super::{Project, eventually, parse, text};
+use super::{Project, eventually, text};
 
 pub fn godot() -> PathBuf {
     env::var_os("GODOT_BIN").expect("these tests need a real Godot: run tests/run, or set GODOT_BIN").into()
@@ -20,6 +20,8 @@ pub fn complaints(output: &str) -> Vec<&str> {
     output
         .lines()
         .filter(|line| ["ERROR:", "WARNING:", "handle_crash"].iter().any(|mark| line.contains(mark)))
+        // Said of every window on a virtual screen.
+        .filter(|line| !line.contains("V-Sync"))
         .collect()
 }
 
@@ -69,21 +71,23 @@ impl Project {
         printed
     }
 
-    /// Checks expressions about a scene's root, as a fresh engine loads it and as `var_to_str` writes them.
     #[track_caller]
-    pub fn inspect(&self, scene: &str, expected: &[(&str, &str)]) {
+    pub fn evaluate<'a>(&self, scene: &str, sources: impl Iterator<Item = &'a str>) -> Vec<String> {
         // The engine alters spaces in its arguments.
         let sources: Vec<String> =
-            expected.iter().map(|(source, _)| source.bytes().map(|byte| format!("%{byte:02X}")).collect()).collect();
+            sources.map(|source| source.bytes().map(|byte| format!("%{byte:02X}")).collect()).collect();
         let arguments = ["--script", "res://fixtures/inspect.gd", "--", scene]
             .into_iter()
             .chain(sources.iter().map(String::as_str));
         let printed = self.run_godot(&arguments.collect::<Vec<_>>());
-        let values = parse(printed.lines().find_map(|line| line.strip_prefix("INSPECTED ")).expect(&printed));
-        let found = expected
-            .iter()
-            .zip(values.as_array().unwrap())
-            .map(|((source, value), found)| (source, *value, found.as_str().unwrap()));
+        serde_json::from_str(printed.lines().find_map(|line| line.strip_prefix("INSPECTED ")).expect(&printed)).unwrap()
+    }
+
+    /// Checks expressions about a scene's root, as a fresh engine loads it and as `var_to_str` writes them.
+    #[track_caller]
+    pub fn inspect(&self, scene: &str, expected: &[(&str, &str)]) {
+        let values = self.evaluate(scene, expected.iter().map(|(source, _)| *source));
+        let found = expected.iter().zip(&values).map(|((source, value), found)| (source, *value, found.as_str()));
         let wrong: Vec<_> = found.filter(|(_, expected, found)| expected != found).collect();
         assert!(wrong.is_empty(), "(expression, expected, found): {wrong:#?}");
     }

@@ -57,10 +57,15 @@ impl Mcp {
     }
 
     #[track_caller]
-    pub fn receive(&mut self) -> Value {
+    pub fn receive_line(&mut self) -> String {
         let mut line = String::new();
         self.output.read_line(&mut line).expect("didi did not answer");
-        parse(&line)
+        line
+    }
+
+    #[track_caller]
+    pub fn receive(&mut self) -> Value {
+        parse(&self.receive_line())
     }
 
     #[track_caller]
@@ -105,6 +110,18 @@ impl Mcp {
             Ok(answer) if answer.get("engine_diagnostics").is_none() => answer,
             Ok(answer) | Err(answer) => panic!("{tool} {arguments}: {answer:#}"),
         }
+    }
+
+    /// A call that must succeed once its dry run has been confirmed.
+    #[track_caller]
+    pub fn confirmed(&mut self, tool: &str, arguments: Value) -> Value {
+        let token =
+            self.ok(tool, with(&arguments, json!({ "dry_run": true })))["mutation_preview"]["confirmation_token"]
+                .take();
+        self.ok(
+            tool,
+            if token.is_null() { arguments } else { with(&arguments, json!({ "confirmation_token": token })) },
+        )
     }
 
     /// A call that must fail with this code. Returns the error's data, with its message, its status and what stands `beside` it.
@@ -166,6 +183,16 @@ impl Drop for Mcp {
         self.output.get_ref().shutdown(std::net::Shutdown::Both).ok();
         self.server.wait().ok();
     }
+}
+
+/// `arguments`, with some replaced or added.
+pub fn with(arguments: &Value, more: Value) -> Value {
+    arguments.as_object().unwrap().clone().into_iter().chain(more.as_object().unwrap().clone()).collect()
+}
+
+/// One edit of a batch.
+pub fn edit(tool: &str, arguments: Value) -> Value {
+    json!({ "tool": tool, "arguments": arguments })
 }
 
 pub fn write(node: &str, property: &str, value: Value) -> Value {

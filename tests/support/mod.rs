@@ -3,10 +3,11 @@
 mod engine;
 mod mcp;
 mod project;
+mod window;
 
 use std::time::{Duration, Instant};
 
-pub use self::{engine::*, mcp::*, project::*};
+pub use self::{engine::*, mcp::*, project::*, window::*};
 
 /// Generous, because it only decides how soon a hang is called a failure.
 pub const PATIENCE: Duration = Duration::from_secs(180);

@@ -1,4 +1,5 @@
 use std::{
+    collections::BTreeMap,
     env,
     ffi::OsStr,
     fs,
@@ -8,6 +9,7 @@ use std::{
 
 use serde_json::Value;
 use tempfile::TempDir;
+use walkdir::{DirEntry, WalkDir};
 
 pub const DIDI: &str = env!("CARGO_BIN_EXE_didi");
 
@@ -32,15 +34,36 @@ impl Project {
     /// The example game and the fixtures, with the addon installed.
     pub fn game() -> Self {
         let project = Self::empty();
-        for (source, folder) in [("examples/game", ""), ("tests/fixtures", "fixtures/")] {
-            for file in fs::read_dir(repository().join(source)).unwrap().flatten().filter(|file| file.path().is_file())
-            {
-                project.write(&format!("{folder}{}", file.file_name().display()), fs::read(file.path()).unwrap());
-            }
-        }
-        let setup = project.didi(&["setup"]);
-        assert!(setup.status.success(), "{setup:?}");
+        project.copy("examples/game", "");
+        project.copy("tests/fixtures", "fixtures/");
+        project.set_up();
         project
+    }
+
+    /// The same, with a scene that has something for every editor tool to work on.
+    pub fn workshop() -> Self {
+        let project = Self::game();
+        project.copy("tests/fixtures/workshop", "workshop/");
+        project
+    }
+
+    pub fn set_up(&self) {
+        let setup = self.didi(&["setup"]);
+        assert!(setup.status.success(), "{setup:?}");
+    }
+
+    fn copy(&self, source: &str, folder: &str) {
+        for file in fs::read_dir(repository().join(source)).unwrap().flatten().filter(|file| file.path().is_file()) {
+            self.write(&format!("{folder}{}", file.file_name().display()), fs::read(file.path()).unwrap());
+        }
+    }
+
+    /// What each of the user's files holds.
+    pub fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let is_users =
+            |entry: &DirEntry| !entry.file_name().to_string_lossy().starts_with('.') && entry.file_name() != "addons";
+        let files = WalkDir::new(&self.root).into_iter().filter_entry(is_users).flatten().map(DirEntry::into_path);
+        files.filter_map(|path| Some((path.strip_prefix(&self.root).ok()?.into(), fs::read(&path).ok()?))).collect()
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {

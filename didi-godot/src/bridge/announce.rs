@@ -26,7 +26,10 @@ impl Role {
                 .any(|argument| argument == "--import" || argument == "--quit" || argument.starts_with("--export-"))
         };
         let plugins = ProjectSettings::singleton().get_setting("editor_plugins/enabled").try_to::<PackedStringArray>();
-        if !Os::singleton().has_feature("editor") || is_batch_job() {
+        if !Os::singleton().has_feature("editor")
+            || is_batch_job()
+            || std::env::var_os(addon::BYSTANDER_VARIABLE).is_some()
+        {
             Self::Bystander
         } else if Engine::singleton().is_editor_hint() {
             Self::Editor

@@ -25,6 +25,6 @@ pub fn target() -> Option<String> {
     CURRENT.with_borrow(|current| current.as_ref()?.target.clone())
 }
 
-pub(super) fn take() -> Option<Footprint> {
+pub fn take() -> Option<Footprint> {
     CURRENT.take()
 }

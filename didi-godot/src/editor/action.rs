@@ -140,8 +140,8 @@ impl Action {
         let (redo, undo) = self.into_steps();
         history.create_action_ex(&format!("Didi: {name}")).custom_context(&scene.root).done();
         history.force_fixed_history();
-        for step in &redo {
-            match step {
+        for step in redo.into_iter().map(Step::hidden_if_removed) {
+            match &step {
                 Step::Call(object, method, arguments) => history.add_do_method(object, *method, arguments),
                 Step::Set(object, property, value) => history.add_do_property(object, property, value),
                 Step::Keep(node) => history.add_do_reference(node),

@@ -4,7 +4,11 @@ use didi_core::{Plan, Result};
 use didi_tools::scene::Edit;
 
 use super::Action;
-use crate::{bridge::frames, router::Planned, scene::Scene};
+use crate::{
+    bridge::{footprint, frames},
+    router::Planned,
+    scene::Scene,
+};
 
 type Apply<T> = Box<dyn FnOnce(&mut Action) -> Result<Made<T>>>;
 
@@ -71,6 +75,7 @@ impl<T: 'static> Prepared<T> {
             Ok(made) => made,
             Err(error) => {
                 action.roll_back();
+                footprint::take();
                 return Err(error);
             }
         };

@@ -28,6 +28,18 @@ impl Step {
         Self::call(&holder, "emit_signal", vslice![SIGNAL])
     }
 
+    /// As it is recorded, the editor passes each step on to running games by its node's path. That
+    /// fails for a node that a later step has removed, so such a step is hidden from it.
+    pub fn hidden_if_removed(self) -> Self {
+        let (Self::Call(object, ..) | Self::Set(object, ..)) = &self else { return self };
+        match object.clone().try_cast::<Node>() {
+            Ok(node) if !node.is_inside_tree() => {
+                Self::running(move || node.is_instance_valid().then(|| self.run()).unwrap_or_default())
+            }
+            _ => self,
+        }
+    }
+
     pub fn run(&self) {
         match self {
             Self::Call(object, method, arguments) => drop(object.clone().call(*method, arguments)),

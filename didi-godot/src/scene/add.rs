@@ -172,18 +172,21 @@ pub fn duplicate(op: DuplicateNode, scene: &Scene) -> Result<Prepared<Placed>> {
 
 /// A copy of a branch, and those of its nodes that need an owner to be saved as the original's are.
 pub(super) fn copy_of(source: &Gd<Node>) -> Result<(Gd<Node>, Vec<Gd<Node>>)> {
-    let copy = source.duplicate_node_ex().flags(editor_duplicate_flags()).done_or_null();
+    let whole =
+        DuplicateFlags::SIGNALS | DuplicateFlags::GROUPS | DuplicateFlags::SCRIPTS | DuplicateFlags::USE_INSTANTIATION;
+    let copy = source.duplicate_node_ex().flags(whole | as_the_editor_copies()).done_or_null();
     let copy = copy.ok_or_else(|| files::unloadable(format!("The engine could not copy {}.", source.get_name())))?;
     let counterpart = |(node, _): (Gd<Node>, _)| copy.get_node_or_null(&source.get_path_to(&node));
     let unowned = branch::outside_owners(source).into_iter().filter_map(counterpart).collect();
     Ok((copy, unowned))
 }
 
-/// The editor's own flags. One is not exposed, and moved in 4.6; without it a copied instance
+/// The editor's own flag, which is not exposed, and moved in 4.6. Without it a copied instance
 /// forgets its source's values, and is saved with every one of them as an override.
-fn editor_duplicate_flags() -> DuplicateFlags {
-    let from_editor = if field::<i64>(&Engine::singleton().get_version_info(), "hex") < 0x04_06_00 { 16 } else { 32 };
-    let exposed =
-        DuplicateFlags::SIGNALS | DuplicateFlags::GROUPS | DuplicateFlags::SCRIPTS | DuplicateFlags::USE_INSTANTIATION;
-    exposed | DuplicateFlags::from_ord(from_editor)
+pub(super) fn as_the_editor_copies() -> DuplicateFlags {
+    DuplicateFlags::from_ord(if field::<i64>(&Engine::singleton().get_version_info(), "hex") < 0x04_06_00 {
+        16
+    } else {
+        32
+    })
 }

@@ -5,9 +5,10 @@ use didi_tools::{
     Name,
     scene::{AddToGroup, GetGroupMembers, GroupMembers, Groups, ListGroups, Regrouped, RemoveFromGroup},
 };
-use godot::prelude::*;
+use godot::{classes::node::DuplicateFlags, prelude::*};
 
 use super::{Scene, branch};
+use crate::classes::Loose;
 use crate::editor::{Prepared, Step};
 
 const MAX_KNOWN: usize = 128;
@@ -71,12 +72,10 @@ pub fn remove(op: RemoveFromGroup, scene: &Scene) -> Result<Prepared<Regrouped>>
         let remedy = Remedy::call_with("scene_open", "scene_path", file, "Make the change in that scene.");
         return Err(Error::new(Status::CONFLICT, message, remedy).coded("group_inherited"));
     }
-    // A node does not say which of its groups are saved, but a scene packed from it does.
-    let mut packed = PackedScene::new_gd();
-    packed.pack(&node);
-    let is_saved = packed
-        .get_state()
-        .is_some_and(|state| state.get_node_count() > 0 && state.get_node_groups(0).contains(&*op.group));
+    // A node does not say which of its groups are saved, but the editor's copy of it has only those.
+    let copy =
+        node.duplicate_node_ex().flags(DuplicateFlags::GROUPS | super::add::as_the_editor_copies()).done_or_null();
+    let is_saved = copy.map(Loose::new).is_none_or(|copy| copy.is_in_group(&*op.group));
     Ok(regroup(scene, node, op.group, false, is_saved))
 }
 

@@ -109,25 +109,26 @@ impl Bake {
             holder.get(name).try_to::<AnyArray>().map_or(0, |lists| lists.iter_shared().map(|list| size(&list)).sum())
         };
         let source = self.source.clone();
-        let (source_vertices, source_indices, estimated_voxels) =
-            match source.get("indices").try_to::<PackedInt32Array>() {
-                Ok(indices) if indices.is_empty() => {
+        let (source_vertices, source_indices, estimated_voxels) = match self.dimension {
+            Dimension(3) => {
+                let indices = size(&source.get("indices"));
+                if indices == 0 {
                     return Err(nothing_to_bake(
                         "The region has no source geometry. By default that is the meshes and colliders below it.",
                     ));
                 }
-                Ok(indices) => (size(&source.get("vertices")) / 3, indices.len(), self.voxels()?),
-                Err(_) => {
-                    let walkable =
-                        lists(&self.copy.clone().upcast(), "outlines") + lists(&source, "traversable_outlines");
-                    if walkable == 0 {
-                        return Err(nothing_to_bake(
-                            "The region's NavigationPolygon has no `outlines` to say where one may walk.",
-                        ));
-                    }
-                    (walkable + lists(&source, "obstruction_outlines"), 0, 0)
+                (size(&source.get("vertices")) / 3, indices, self.voxels()?)
+            }
+            _ => {
+                let walkable = lists(&self.copy.clone().upcast(), "outlines") + lists(&source, "traversable_outlines");
+                if walkable == 0 {
+                    return Err(nothing_to_bake(
+                        "The region's NavigationPolygon has no `outlines` to say where one may walk.",
+                    ));
                 }
-            };
+                (walkable + lists(&source, "obstruction_outlines"), 0, 0)
+            }
+        };
         Ok(Baked {
             nav_node_path: self.scene.path_of(&self.region),
             baked: true,

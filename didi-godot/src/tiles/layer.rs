@@ -1,4 +1,4 @@
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::{
@@ -122,7 +122,7 @@ pub fn fill(op: FillCells, scene: &Scene) -> Result<Prepared<CellsWritten>> {
             (-reach..=reach)
                 .flat_map(move |down| (-reach..=reach).map(move |across| Coords { x: x + across, y: y + down }))
         };
-        let (affected, painted): (HashSet<_>, Array<Vector2i>) =
+        let (affected, painted): (BTreeSet<_>, Array<Vector2i>) =
             (cells.iter().flat_map(around).collect(), cells.iter().map(|cell| cell.engined()).collect());
         // As the editor paints: an edge towards an empty cell is an edge.
         let connect = || {

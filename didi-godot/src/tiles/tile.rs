@@ -16,7 +16,7 @@ use super::set;
 use crate::places::Engined;
 
 /// How far an outline may stray from the pixels.
-const OUTLINE_TOLERANCE: f32 = 1.0;
+const OUTLINE_TOLERANCE: f32 = 1.5;
 
 fn rectangle(size: Vector2) -> PackedVector2Array {
     [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)].into_iter().map(|(x, y)| Vector2::new(x, y) * size).collect()

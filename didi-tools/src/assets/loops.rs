@@ -24,11 +24,12 @@ pub fn check(changed: &Object, options: &Object, sound: Option<&Asset>) -> Resul
     if changed.get("loop_offset").and_then(Value::as_f64).is_some_and(|offset| !(0.0..length).contains(&offset)) {
         return refuse("loop_offset", format!("must lie in the sound, which lasts {length} s"));
     }
-    let whole = |key| options.get(key).and_then(Value::as_i64).unwrap_or_default();
+    let whole = |key: &str| options.get(key).and_then(Value::as_i64).unwrap_or_default();
     if changed.contains_key(MODE) && !(0..MODES.len() as i64).contains(&whole(MODE)) {
         return refuse(MODE, format!("is one of {}", MODES.join(", ")));
     }
-    let Some(key) = ["edit/loop_begin", "edit/loop_end"].into_iter().find(|key| changed.contains_key(*key)) else {
+    let is_moved = |(key, usual): &(&str, i64)| changed.contains_key(*key) && whole(key) != *usual;
+    let Some((key, _)) = [("edit/loop_begin", 0), ("edit/loop_end", -1)].into_iter().find(is_moved) else {
         return Ok(());
     };
     if whole(MODE) < FIRST_LOOPING_MODE {

@@ -16,8 +16,7 @@ use crate::{
     addon::OWNER_VARIABLE,
     already_exists,
     editor::Footprint,
-    engine::{self, Scratch},
-    files, not_writable, number,
+    engine, files, not_writable, number,
     project::{Project, paths},
 };
 
@@ -110,7 +109,7 @@ impl Export {
         Ok((path, existing.map(|file| Existing { bytes: file.len(), modified: file.modified().ok() })))
     }
 
-    fn command(&self, project: &Project, scratch: &Scratch, output: &Path) -> Result<tokio::process::Command> {
+    fn command(&self, project: &Project, output: &Path) -> Result<tokio::process::Command> {
         let flag = match self.mode {
             ExportMode::Release => "--export-release",
             ExportMode::Debug => "--export-debug",
@@ -118,10 +117,7 @@ impl Export {
         };
         // With the person's own home, which has their templates and SDK paths.
         let mut command = engine::command(&engine::locate().executable?);
-        command
-            .env_remove(OWNER_VARIABLE)
-            .env("DIDI_SESSION_DIR", scratch.path("sessions"))
-            .current_dir(project.root());
+        command.env_remove(OWNER_VARIABLE).current_dir(project.root());
         // Godot trims each argument, and then reads %20 as a space.
         command.args(["--headless", flag, &self.preset.replace(' ', "%20")]).arg(output);
         Ok(command)
@@ -181,9 +177,9 @@ impl Tool for Export {
         let own_folder = project.on_disk(&project.resolve(STAGING, "project")?);
         let staged = fs::create_dir_all(&own_folder)
             .and_then(|()| tempfile::Builder::new().prefix("export-").tempdir_in(own_folder));
-        let (staged, scratch) = (staged.map_err(|error| not_writable(STAGING, error))?, Scratch::new()?);
+        let staged = staged.map_err(|error| not_writable(STAGING, error))?;
         let (output, _list) = (staged.path().join(paths::name_of(&output_path)), ExtensionList::keep(project));
-        let command = self.command(project, &scratch, output.strip_prefix(project.root()).unwrap_or(&output))?;
+        let command = self.command(project, output.strip_prefix(project.root()).unwrap_or(&output))?;
         let run = engine::run_for(cx, "Exporting.", command, Duration::from_secs(self.timeout_seconds)).await?;
         let written = output.metadata().ok().filter(|file| file.len() > 0 && run.exit_code == Some(0));
         let output_bytes = written.ok_or_else(|| export_failure::explain(&run))?.len();

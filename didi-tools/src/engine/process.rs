@@ -172,7 +172,7 @@ impl Scratch {
     /// Has an engine's saved games, logs and settings stay in here, where no server takes it for a session.
     pub fn confine(&self, mut command: Command, project: &Path) -> Command {
         let homes = ["HOME", "APPDATA", "LOCALAPPDATA", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"];
-        command.envs(homes.map(|variable| (variable, self.0.path()))).env("DIDI_SESSION_DIR", self.path("sessions"));
+        command.envs(homes.map(|variable| (variable, self.0.path()))).env(crate::addon::BYSTANDER_VARIABLE, "1");
         command.env_remove(crate::addon::OWNER_VARIABLE).current_dir(project);
         command
     }

@@ -114,7 +114,10 @@ impl Change for WayBack {
         if let Some(path) = manifest.changed_since(&draft.project) {
             let message = format!("{path} has changed since, and an undo would lose that.");
             let error = Error::new(Status::CONFLICT, message, Remedy::none("Undo the later entries first."));
-            return Err(error.coded("later_history").with("path", path));
+            return Err(error
+                .coded("journal_entry_not_undoable")
+                .with("undo", UndoState::LaterHistory)
+                .with("path", path));
         }
         for Written { path, earlier_bytes, .. } in &manifest.writes {
             let Some(length) = *earlier_bytes else {

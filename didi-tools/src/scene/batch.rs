@@ -2,7 +2,7 @@ use std::time::Duration;
 
 #[cfg(feature = "server")]
 use didi_core::{Context, Plan, Result, Tool};
-use didi_core::{Destroy, Error, Object, Op, Policy, register};
+use didi_core::{Destroy, Error, Object, Op, Policy, Remedy, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -72,6 +72,14 @@ impl Batch {
     /// The refusal of a batch, for that of its edit at `at`.
     pub fn refusal(at: usize, error: Error) -> Error {
         let error = if error.code() == "unknown_tool" { error.blaming("tool") } else { error };
+        // To retry with it would put the argument beside `edits`.
+        let error = match error.remedy() {
+            Some(Remedy::RetryWith(arguments)) => {
+                let (field, arguments) = (arguments.keys().next().cloned().unwrap_or_default(), arguments.clone());
+                error.with("retry_edit_with", arguments).remedied(Remedy::field(field))
+            }
+            _ => error,
+        };
         error.within(&format!("edits[{at}]")).with("index", at)
     }
 }

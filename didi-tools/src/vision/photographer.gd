@@ -43,10 +43,11 @@ func shoot(
 	frames = []
 	if isolated:
 		_hide_all_but(top, isolated)
+	var view: RID = viewport.get_viewport_rid()
 	if order.transparent:
-		var rid: RID = viewport.get_viewport_rid()
-		_set_for_now(RenderingServer.viewport_set_transparent_background, rid, true, viewport.transparent_bg)
-	var seen: Image = _draw(viewport.get_texture().get_rid(), viewport.use_hdr_2d)
+		var setter: Callable = RenderingServer.viewport_set_transparent_background
+		_set_for_now(setter, view, true, viewport.transparent_bg)
+	var seen: Image = _draw(view, viewport.use_hdr_2d)
 	for kind: String in passes:
 		var image: Image = seen if kind == "color" else _pass(camera, seen.get_size(), subjects, kind, far)
 		frames.append(image.get_data())
@@ -125,9 +126,9 @@ func _undo(down_to: int) -> void:
 		step.call()
 
 
-func _draw(texture: RID, is_linear: bool) -> Image:
+func _draw(view: RID, is_linear: bool) -> Image:
 	RenderingServer.force_draw(false)
-	var image: Image = RenderingServer.texture_2d_get(texture)
+	var image: Image = RenderingServer.texture_2d_get(RenderingServer.viewport_get_texture(view))
 	image.convert(Image.FORMAT_RGBA8)
 	if is_linear and RenderingServer.get_rendering_device():
 		image.linear_to_srgb()
@@ -185,7 +186,7 @@ func _paint(node: Node, paint: RID) -> void:
 	_hide_grid(grid)
 
 
-## The texture of a viewport that sees what [param source] does, with no effects, gizmos or canvas.
+## A viewport that sees what [param source] does, with no effects, gizmos or canvas.
 func _plain_view(source: Camera3D, size: Vector2i, environment: Environment) -> RID:
 	var camera: RID = _for_now(RenderingServer.camera_create())
 	if source.projection == Camera3D.PROJECTION_PERSPECTIVE:
@@ -205,4 +206,4 @@ func _plain_view(source: Camera3D, size: Vector2i, environment: Environment) -> 
 	RenderingServer.viewport_attach_camera(view, camera)
 	RenderingServer.viewport_set_update_mode(view, RenderingServer.VIEWPORT_UPDATE_ALWAYS)
 	RenderingServer.viewport_set_active(view, true)
-	return RenderingServer.viewport_get_texture(view)
+	return view

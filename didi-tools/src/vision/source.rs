@@ -51,6 +51,7 @@ fn active_view() -> String {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Resolution {
     pub width: u32,
     pub height: u32,

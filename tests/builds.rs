@@ -1,0 +1,130 @@
+//! Exports and C# builds, and the jobs that run them.
+
+use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+
+use serde_json::{Value, json};
+
+use crate::support::{Mcp, Project, eventually, parse, with};
+
+const CSHARP: &str = "csharp_check_build";
+
+fn dotnet_project(project: &Project, target: &str) {
+    let version = project
+        .command(std::env::var_os("DOTNET_BIN").expect("run tests/run, or set DOTNET_BIN"))
+        .arg("--version")
+        .output()
+        .unwrap();
+    let major = crate::support::text(&version.stdout).split('.').next().unwrap().to_owned();
+    project.write("Game.csproj", format!(r#"<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net{major}.0</TargetFramework></PropertyGroup>{target}</Project>"#));
+    project.write("nuget.config", "<configuration><packageSources><clear/></packageSources></configuration>");
+}
+
+#[test]
+fn a_csharp_build_lists_its_errors_and_warnings() {
+    let project = Project::empty();
+    let mut didi = project.serve(&[]);
+    didi.refused(CSHARP, json!({}), "not_found");
+    dotnet_project(&project, "");
+    let mut build = |body: &str| {
+        project.write("src/Player.cs", format!("class Player {{\n  void Run() {{ {body} }}\n}}\n"));
+        didi.ok(CSHARP, json!({ "timeout_seconds": 170 }))
+    };
+    let failed = build("Jump();");
+    let error = &failed["diagnostics"][0];
+    assert_eq!(
+        [&failed["success"], &error["path"], &error["line"], &error["code"]],
+        [&json!(false), &json!("res://src/Player.cs"), &json!(2), &json!("CS0103")]
+    );
+    let built = build("int unused;");
+    assert_eq!(
+        [&built["success"], &built["projects_built"], &built["warning_count"]],
+        [&json!(true), &json!(1), &json!(1)],
+        "{built:#}"
+    );
+
+    let mut command = project.didi_command(&[]);
+    command.env("PATH", "").env_remove("DOTNET_BIN");
+    assert!(
+        Mcp::start(command).initialized().refused(CSHARP, json!({}), "toolchain_unavailable")["restart_with"]
+            .is_string()
+    );
+}
+
+/// A build that starts a process of its own, and waits for it.
+fn endless_build(project: &Project) {
+    project.write("wait.sh", "#!/bin/sh\necho $$ > waiting\nexec sleep 600\n");
+    fs::set_permissions(project.root.join("wait.sh"), fs::Permissions::from_mode(0o755)).unwrap();
+    dotnet_project(project, r#"<Target Name="Wait" BeforeTargets="Restore"><Exec Command="./wait.sh"/></Target>"#);
+}
+
+fn grandchild(project: &Project) -> String {
+    eventually("the build's process", || {
+        fs::read_to_string(project.root.join("waiting")).ok().filter(|pid| pid.ends_with('\n'))
+    })
+}
+
+fn wait_for_end(pid: &str) {
+    let state = || fs::read_to_string(Path::new("/proc").join(pid.trim()).join("stat"));
+    eventually("its end", || state().map_or(true, |state| state.contains(") Z")).then_some(()));
+}
+
+#[test]
+fn a_task_reports_progress_and_its_cancel_kills_the_whole_tree() {
+    let project = Project::empty();
+    endless_build(&project);
+    let mut didi = Mcp::start(project.didi_command(&[]));
+    let meta = json!({ "_meta": {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": { "extensions": { "io.modelcontextprotocol/tasks": {} } },
+    } });
+    let mut ask = |method: &str, params: Value| didi.request(method, with(&meta, params));
+    let task = ask("tools/call", json!({ "name": CSHARP, "arguments": { "timeout_seconds": 600 } }))["result"].take();
+    assert_eq!((&task["resultType"], &task["status"]), (&json!("task"), &json!("working")), "{task:#}");
+    let (id, pid) = (json!({ "taskId": task["taskId"] }), grandchild(&project));
+    eventually("progress", || ask("tasks/get", id.clone())["result"]["statusMessage"].as_str().map(drop));
+    ask("tasks/cancel", id.clone());
+    assert_eq!(ask("tasks/get", id)["result"]["status"], "cancelled");
+    wait_for_end(&pid);
+    assert_eq!(ask("tasks/get", json!({ "taskId": "none" }))["error"]["code"], -32602);
+}
+
+#[test]
+fn a_job_is_polled_by_its_request_id_and_ends_with_its_server() {
+    let project = Project::empty();
+    endless_build(&project);
+    let (mut didi, build) = (project.serve(&[]), json!({ "request_id": "first-build", "timeout_seconds": 600 }));
+    let (started, pid) = (didi.ok(CSHARP, build.clone()), grandchild(&project));
+    assert_eq!((&started["status"], &started["follow_up"][0]["tool"]), (&json!("working"), &json!(CSHARP)));
+    assert_eq!(didi.ok(CSHARP, build.clone())["job"]["job_id"], started["job"]["job_id"]);
+    didi.refused(CSHARP, with(&build, json!({ "configuration": "Release" })), "request_id_conflict");
+    didi.finish();
+    wait_for_end(&pid);
+}
+
+#[test]
+fn an_export_that_fails_says_why_and_leaves_the_last_build() {
+    let project = Project::game();
+    let mut didi = project.serve(&["--yolo"]);
+    let export = json!({ "preset": "My Linux", "output_path": "res://build/game.pck", "mode": "pack", "request_id": "one-export" });
+    assert_eq!(
+        didi.refused("project_export", with(&export, json!({ "request_id": "no-preset" })), "not_found")["next_call"]["tool"],
+        "project_add_export_preset"
+    );
+    didi.ok("project_add_export_preset", json!({ "name": "My Linux", "platform": "Linux" }));
+    let exported = eventually("the export", || {
+        Some(didi.ok("project_export", export.clone())).filter(|answer| answer["status"] != "working")
+    });
+    assert_eq!((&exported["files"], &exported["problems"]), (&json!(["res://build/game.pck"]), &json!([])));
+    assert_eq!(didi.ok("project_export", export)["duration_ms"], exported["duration_ms"], "a retry is the same job");
+    assert_eq!(parse(&project.read(".didi/journal.json"))["entries"].as_array().unwrap().len(), 2);
+
+    let before = project.files();
+    let whole = json!({ "preset": "My Linux", "output_path": "res://build/game.x86_64", "overwrite": true });
+    let refusal = didi.refused("project_export", whole, "toolchain_unavailable");
+    assert!(
+        refusal["retry_with"]["mode"] == "pack"
+            && refusal["engine_output"].as_str().unwrap().contains("export template"),
+        "{refusal:#}"
+    );
+    assert!(project.files() == before);
+}
