@@ -84,6 +84,8 @@ fn a_game_is_no_session_while_the_plugin_is_off_and_an_export_holds_nothing_of_o
     let log = project.run_godot(&["--export-pack", "Pack", pack.to_str().unwrap()]);
     let stored: Vec<_> = log.lines().filter(|line| line.contains("Storing File")).collect();
     assert!(stored.iter().any(|line| line.contains("lantern.gd")) && !stored.iter().any(|line| line.contains("didi")));
+    let holds = |file: &std::path::Path| text(&std::fs::read(file).unwrap()).contains("addons/didi");
+    assert!(!holds(&pack) && holds(&project.root.join(".godot/uid_cache.bin")));
     assert!(project.read(".godot/extension_list.cfg").contains("didi.gdextension"));
 
     let run = |command: &mut Command| {

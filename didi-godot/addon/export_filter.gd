@@ -1,12 +1,18 @@
 @tool
 extends EditorExportPlugin
 ## Keeps the addon out of exported games.
+##
+## An export copies the lists of extensions, plugins and uids even where their files are skipped,
+## so the addon is taken out of those for as long as it runs.
 
 const FOLDER := "res://addons/didi/"
 const PLUGINS := "editor_plugins/enabled"
+const EXTENSIONS := "extension_list.cfg"
+const UIDS := "uid_cache.bin"
 
 var _extension_list := ""
 var _plugins: PackedStringArray = []
+var _hidden_paths: Dictionary[int, String] = {}
 
 
 # Plugins run in name order, and this one must come before "GDExtension".
@@ -14,14 +20,14 @@ func _get_name() -> String:
 	return "Didi"
 
 
-# An export copies the lists of extensions and plugins even where their files are skipped.
 func _export_begin(_features: PackedStringArray, _debug: bool, _path: String, _flags: int) -> void:
-	_extension_list = FileAccess.get_file_as_string(_list_path())
-	_write_list(_extension_list.replace(FOLDER + "didi.gdextension\n", ""))
+	_extension_list = FileAccess.get_file_as_string(_data_file(EXTENSIONS))
+	_write_extensions(_extension_list.replace(FOLDER + "didi.gdextension\n", ""))
 	_plugins = ProjectSettings.get_setting(PLUGINS, _plugins)
 	var others := _plugins.duplicate()
 	others.erase(FOLDER + "plugin.cfg")
 	ProjectSettings.set_setting(PLUGINS, others)
+	_rewrite_uid_paths(_hide_path)
 
 
 func _export_file(path: String, _type: String, _features: PackedStringArray) -> void:
@@ -30,16 +36,38 @@ func _export_file(path: String, _type: String, _features: PackedStringArray) -> 
 
 
 func _export_end() -> void:
-	_write_list(_extension_list)
+	_write_extensions(_extension_list)
 	ProjectSettings.set_setting(PLUGINS, _plugins)
+	_rewrite_uid_paths(func(uid: int, path: String) -> String: return _hidden_paths.get(uid, path))
 
 
-func _list_path() -> String:
+func _data_file(file_name: String) -> String:
 	var editor_data := EditorInterface.get_editor_paths().get_project_settings_dir()
-	return editor_data.get_base_dir().path_join("extension_list.cfg")
+	return editor_data.get_base_dir().path_join(file_name)
 
 
-func _write_list(text: String) -> void:
-	var file := FileAccess.open(_list_path(), FileAccess.WRITE)
+func _write_extensions(text: String) -> void:
+	var file := FileAccess.open(_data_file(EXTENSIONS), FileAccess.WRITE)
 	if file == null or not file.store_string(text):
-		push_error("Didi cannot write %s." % _list_path())
+		push_error("Didi cannot write %s." % _data_file(EXTENSIONS))
+
+
+func _hide_path(uid: int, path: String) -> String:
+	if not path.begins_with(FOLDER):
+		return path
+	_hidden_paths[uid] = path
+	return "res://".rpad(path.to_utf8_buffer().size(), "_")
+
+
+## Each entry keeps its place and length, because another editor may be appending to the file.
+func _rewrite_uid_paths(rewrite: Callable) -> void:
+	var file := FileAccess.open(_data_file(UIDS), FileAccess.READ_WRITE)
+	for entry: int in file.get_32() if file else 0:
+		var uid := file.get_64()
+		var start := file.get_position() + 4
+		var path := file.get_pascal_string()
+		var replacement: String = rewrite.call(uid, path)
+		var bytes := replacement.to_utf8_buffer()
+		if replacement != path and bytes.size() == file.get_position() - start:
+			file.seek(start)
+			file.store_buffer(bytes)

@@ -21,11 +21,11 @@ impl Prompt for DebugVisualAnomaly {
         Ok(format!(
             "Something looks wrong in {}.{symptom}
 
-1. Read it with resource_inspect or, for a scene, scene_get_hierarchy. Follow its dependencies to the materials, textures and shaders.
+1. Look at it with viewport_capture_frame, in a viewport_create_test_lab if it is a model. Read it with resource_inspect or, for a scene, scene_get_hierarchy. Follow its dependencies to the materials, textures and shaders.
 2. Run project_audit_assets for missing files and stale imports, and shader_check_compile on each shader involved.
 3. Check the usual causes: transforms and scale, visibility and layers, draw order, transparency and culling, lights, and the camera. docs_search explains any property.
 4. Before you change a shared file, see who uses it with project_analyze_impact. Then make the smallest change, with resource_set_property or scene_set_property.
-5. Tell me the cause, what you changed, and what I should look at to confirm it.",
+5. Compare with viewport_diff_capture. Tell me the cause, what you changed, and what I should look at to confirm it.",
             self.target_resource_path
         ))
     }
@@ -51,7 +51,7 @@ The requirements: {}
 1. Learn the project's layout and style with project_list_resources and project_search_symbols, and reuse what is there.
 2. Look up exact names with docs_search and script_reflect_class instead of guessing.
 3. Write typed scripts with script_create, and fix every error that it reports. Add the controls with project_set_input_action.
-4. Build the scene with scene_create and scene_instantiate_node, and save it with editor_save_scene.
+4. Build the scene with scene_create and scene_batch, look at it with viewport_capture_frame, and save it with editor_save_scene.
 5. Run it with project_verify_changes and its run_scene, and check the project with project_audit_assets.
 6. Tell me which files you made, how to try the feature, and what you have not verified.",
             self.feature_name, self.requirements

@@ -10,7 +10,7 @@ use super::{
     preset_file::{PLATFORMS, Preset, open},
 };
 use crate::{
-    WITH_OR_WITHOUT_EDITOR, addon,
+    WITH_OR_WITHOUT_EDITOR,
     editor::EXPORT_PRESETS,
     files::{self, Change, Draft, EditorCopy},
     format::{Document, Variant},
@@ -150,15 +150,13 @@ impl Change for AddPreset {
         self.check_room(&document, &presets)?;
 
         let (section, mut edit) = (format!("preset.{}", next_index(&document)), document.edit());
-        // The addon keeps its files out by itself, but only a filter keeps their names out of the list of uids.
-        let addon = project.on_disk(addon::PLUGIN).exists().then(|| format!("{}/*", addon::FOLDER)).unwrap_or_default();
         let entries = [
             ("name", name.as_str().into()),
             ("platform", self.platform.as_str().into()),
             ("runnable", Variant::Bool(false)),
             ("export_filter", "all_resources".into()),
             ("include_filter", "".into()),
-            ("exclude_filter", addon.as_str().into()),
+            ("exclude_filter", "".into()),
             ("export_path", target.as_deref().map_or("", |target| &target[paths::ROOT.len()..]).into()),
         ];
         edit.add_section(None, &section, &[], &entries);

@@ -137,7 +137,7 @@ func _draw(view: RID, is_linear: bool) -> Image:
 
 ## Steps through the colour cube so that neighbours differ clearly, and leaves out the greys.
 func _color(index: int) -> Vector3i:
-	var step: int = (index * 97) % CAPACITY
+	var step: int = (index * 97 + 180) % CAPACITY
 	var greys_apart: int = LEVELS * LEVELS + LEVELS
 	@warning_ignore("integer_division")
 	var number: int = step + 1 + step / greys_apart
