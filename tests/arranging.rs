@@ -198,3 +198,17 @@ fn properties_are_listed_with_their_types_and_hints() {
         ["shader_parameter/strength", "shader_parameter/tint"]
     );
 }
+
+#[test]
+fn a_batch_knows_of_each_node_what_a_save_keeps_and_what_a_setter_moves() {
+    let mut stage = Stage::new("Node2D");
+    for (name, shape) in [("Ball", "Sphere"), ("Other", "Sphere"), ("Dot", "Point")] {
+        stage.add(".", "CPUParticles2D", name, json!({ "emission_shape": shape, "scale_amount_max": name.len() }));
+    }
+    let each = |property, value: i32| {
+        ["Ball", "Other", "Dot"].map(|node| edit("scene_set_property", write(node, property, value.into())))
+    };
+    stage.reversibly("scene_batch", json!({ "edits": each("scale_amount_min", 9) }));
+    let results = stage.ok("scene_batch", json!({ "edits": each("emission_sphere_radius", 7) }))["results"].take();
+    assert_eq!([0, 1, 2].map(|at| results[at]["not_saved"].is_string()), [false, false, true]);
+}

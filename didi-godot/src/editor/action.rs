@@ -9,7 +9,7 @@ use godot::{classes::EditorUndoRedoManager, prelude::*};
 use super::{Step, interface, ticket::Ticket};
 use crate::{
     bridge::footprint,
-    property::{Assignment, Snapshot},
+    property::{Assignment, Snapshot, Snapshots},
     scene::{Scene, Survey, branch},
 };
 
@@ -24,6 +24,7 @@ pub struct Action {
     undo: Vec<Vec<Step>>,
     /// Each with the place in `undo` of the steps that will restore it.
     watched: HashMap<InstanceId, (usize, Snapshot)>,
+    snapshots: Snapshots,
 }
 
 impl Action {
@@ -34,6 +35,7 @@ impl Action {
             redo: Vec::new(),
             undo: Vec::new(),
             watched: HashMap::new(),
+            snapshots: Snapshots::default(),
         }
     }
 
@@ -64,7 +66,7 @@ impl Action {
     pub fn watch(&mut self, object: &Gd<Object>) -> &Snapshot {
         let watch = || {
             self.undo.push(Vec::new());
-            (self.undo.len() - 1, Snapshot::take(object))
+            (self.undo.len() - 1, self.snapshots.take(object))
         };
         &self.watched.entry(object.instance_id()).or_insert_with(watch).1
     }

@@ -152,7 +152,8 @@ fn about_file(kind: EventKind, arguments: &[&Variant]) {
 fn listen(editor: &Gd<EditorInterface>) {
     let history = manager().ok().map(Gd::upcast::<Object>);
     let top = editor.get_base_control().and_then(|base| base.get_parent()).map(Gd::upcast::<Object>);
-    let listeners: [(_, _, fn(&[&Variant])); 5] = [
+    type Listener = fn(&[&Variant]);
+    let listeners: [(_, _, Listener); 5] = [
         (&history, "history_changed", |_| history_moved(EventKind::Edit)),
         (&history, "version_changed", |_| history_moved(EventKind::Redo)),
         (&top, "scene_saved", |arguments| about_file(EventKind::Saved, arguments)),

@@ -33,9 +33,11 @@ impl Step {
     pub fn hidden_if_removed(self) -> Self {
         let (Self::Call(object, ..) | Self::Set(object, ..)) = &self else { return self };
         match object.clone().try_cast::<Node>() {
-            Ok(node) if !node.is_inside_tree() => {
-                Self::running(move || node.is_instance_valid().then(|| self.run()).unwrap_or_default())
-            }
+            Ok(node) if !node.is_inside_tree() => Self::running(move || {
+                if node.is_instance_valid() {
+                    self.run()
+                }
+            }),
             _ => self,
         }
     }

@@ -17,7 +17,7 @@ use godot::{
 pub use self::{
     path::{Reading, read},
     registered::forget,
-    snapshot::Snapshot,
+    snapshot::{Snapshot, Snapshots},
     write::{Assignment, Intent, Planner, needs_tree},
 };
 use crate::{

@@ -8,7 +8,7 @@ use godot::{classes::ClassDb, prelude::*};
 use super::Property;
 use crate::record::text;
 
-type Declarations = HashMap<String, VarDictionary>;
+type Declarations = HashMap<String, Property>;
 
 thread_local! {
     static BY_CLASS: RefCell<HashMap<String, Rc<Declarations>>> = RefCell::default();
@@ -21,7 +21,7 @@ impl Property {
         let of_script = || {
             object.get_script()?.get_script_property_list().iter_shared().find(|record| text(record, "name") == name)
         };
-        Self::from_record(&of_class(object.get_class().to_string()).get(name).cloned().or_else(of_script)?)
+        of_class(object.get_class().to_string()).get(name).cloned().or_else(|| Self::from_record(&of_script()?))
     }
 
     /// Objects fill in the choices of enums, names and resource slots, and a control's container
@@ -36,13 +36,14 @@ impl Property {
 fn of_class(class: String) -> Rc<Declarations> {
     BY_CLASS.with_borrow(|known| known.get(&class).cloned()).unwrap_or_else(|| {
         let list = ClassDb::singleton().class_get_property_list(&class);
-        let declarations = Rc::new(list.iter_shared().map(|record| (text(&record, "name"), record)).collect());
+        let declared = list.iter_shared().filter_map(|record| Property::from_record(&record));
+        let declarations = Rc::new(declared.map(|property| (property.name.to_string(), property)).collect());
         BY_CLASS.with_borrow_mut(|known| known.insert(class, Rc::clone(&declarations)));
         declarations
     })
 }
 
-/// Lets go of the engine's dictionaries.
+/// Lets go of the engine's names.
 pub fn forget() {
     BY_CLASS.take();
 }

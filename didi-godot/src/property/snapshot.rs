@@ -1,12 +1,44 @@
+use std::collections::HashMap;
+
 use godot::{obj::EngineBitfield, prelude::*, register::info::PropertyUsageFlags as Usage};
 
-use super::Assignment;
+use super::{Assignment, is_same};
 
 /// The stored properties of an object at one moment.
 ///
 /// Setting one property often changes others: a lower `max_value` clamps `value`, and a preset
 /// moves four anchors. An undo has to bring those back too.
+#[derive(Clone)]
 pub struct Snapshot(Vec<Assignment>);
+
+/// Takes snapshots of many nodes, without having the engine list the properties of each.
+///
+/// Which properties a node stores follows from its class and from its choices, switches, names and
+/// resources, never from a measure. So one that has the same of all those as an earlier node stores
+/// the same properties. A control's also follow from its parent, and a tool script's from anything.
+#[derive(Default)]
+pub struct Snapshots(HashMap<GString, Snapshot>);
+
+impl Snapshots {
+    pub fn take(&mut self, object: &Gd<Object>) -> Snapshot {
+        let is_regular = (object.is_class("Node2D") || object.is_class("Node3D"))
+            && object.get_script().is_none_or(|script| !script.is_tool())
+            && object.get_meta_list().is_empty();
+        if !is_regular {
+            return Snapshot::take(object);
+        }
+        let class = object.get_class();
+        self.0.get(&class).and_then(|earlier| earlier.of_lookalike(object)).unwrap_or_else(|| {
+            let snapshot = Snapshot::take(object);
+            self.0.insert(class, snapshot.clone());
+            snapshot
+        })
+    }
+}
+
+fn is_measure(kind: VariantType) -> bool {
+    kind == VariantType::FLOAT || (VariantType::VECTOR2.ord()..=VariantType::COLOR.ord()).contains(&kind.ord())
+}
 
 impl Snapshot {
     pub fn take(object: &Gd<Object>) -> Self {
@@ -17,6 +49,15 @@ impl Snapshot {
             Some(Assignment { object: object.clone(), value: object.get(&name), property: name })
         };
         Self(object.get_property_list().iter_shared().filter_map(stored).collect())
+    }
+
+    fn of_lookalike(&self, object: &Gd<Object>) -> Option<Self> {
+        let same = |Assignment { property, value: model, .. }: &Assignment| {
+            let value = object.get(property);
+            let fits = (is_measure(model.get_type()) && value.get_type() == model.get_type()) || is_same(&value, model);
+            fits.then(|| Assignment { object: object.clone(), property: property.clone(), value })
+        };
+        self.0.iter().map(same).collect::<Option<_>>().map(Self)
     }
 
     pub fn holds(&self, property: &StringName) -> bool {
