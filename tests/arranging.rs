@@ -212,3 +212,54 @@ fn a_batch_knows_of_each_node_what_a_save_keeps_and_what_a_setter_moves() {
     let results = stage.ok("scene_batch", json!({ "edits": each("emission_sphere_radius", 7) }))["results"].take();
     assert_eq!([0, 1, 2].map(|at| results[at]["not_saved"].is_string()), [false, false, true]);
 }
+
+#[test]
+fn an_animation_that_two_players_need_differently_is_left_alone() {
+    let mut stage = Stage::new("Node2D");
+    let track = "tracks/0/type = \"value\"\ntracks/0/path = NodePath(\"Hat:position\")";
+    let library = format!(
+        "[gd_resource type=\"AnimationLibrary\" format=3]\n[sub_resource type=\"Animation\" id=\"nod\"]\n{track}\n[resource]\n_data = {{ &\"nod\": SubResource(\"nod\") }}\n"
+    );
+    stage.project().write("scratch/nods.tres", library);
+    for twin in ["A", "B"] {
+        stage.add(".", "Node2D", twin, json!({}));
+        stage.add(twin, "Node2D", "Hat", json!({}));
+        stage.add(twin, "AnimationPlayer", "Player", json!({}));
+        let player = format!("{twin}/Player");
+        stage.ok(
+            "anim_add_library",
+            json!({ "animation_player_path": player, "library_path": "res://scratch/nods.tres", "library_name": "" }),
+        );
+    }
+    let rename = json!({ "target_node": "B/Hat", "name": "Cap" });
+    assert_eq!(
+        stage.ok("scene_arrange_node", rename.clone())["paths_broken"],
+        json!(["/root/Main/B/Player:nod/tracks/0"])
+    );
+    stage.undo();
+    stage.ok("scene_remove_node", json!({ "target_node": "A" }));
+    assert_eq!(stage.ok("scene_arrange_node", rename)["shared_resources"], json!(["res://scratch/nods.tres"]));
+    stage.save();
+}
+
+#[test]
+fn a_packed_branch_keeps_its_viewports_and_names_the_paths_that_leave_it() {
+    let mut stage = Stage::workshop();
+    stage.add("Hero", "SubViewport", "Screen", json!({}));
+    stage.add("Hero", "RemoteTransform2D", "Leash", json!({ "remote_path": "../../Walker" }));
+    stage.set("Hero", "texture", json!({ "type": "ViewportTexture", "viewport_path": "Hero/Screen" }));
+    let path = "res://scratch/packed/screen.tscn";
+    let packed = stage.ok("scene_pack_branch", json!({ "target_node": "Hero", "scene_path": path }));
+    assert_eq!(packed["paths_leading_out"], json!(["/root/Main/Hero/Leash:remote_path"]));
+    stage.project().inspect(path, &[("texture.viewport_path", "NodePath(\"Screen\")")]);
+}
+
+#[test]
+fn what_is_left_pointing_at_a_script_or_an_animation_that_went_is_named() {
+    let mut stage = Stage::workshop();
+    let detached = stage.ok("script_detach_from_node", json!({ "target_node": "." }));
+    assert_eq!(detached["connections_broken"], json!(["/root/Main/Clock:timeout"]));
+    stage.set("Tree", "tree_root", json!({ "type": "AnimationNodeAnimation", "animation": "idle" }));
+    let removal = json!({ "animation_player_path": "Player", "animation_name": "idle", "remove": true });
+    assert_eq!(stage.ok("anim_edit", removal)["still_named_by"], json!(["/root/Main/Tree"]));
+}

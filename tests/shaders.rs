@@ -52,3 +52,21 @@ nodes/fragment/connections = PackedInt32Array(2, 0, 0, 0)
         json!([{ "from_node": 2, "from_port": 0, "to_node": 0, "to_port": 0 }])
     );
 }
+
+#[test]
+fn arrays_keep_their_length_and_instance_uniforms_are_pointed_to() {
+    let mut stage = Stage::workshop();
+    let code = "shader_type canvas_item;\nuniform float weights[2];\ninstance uniform float glow;\nvoid fragment() { COLOR.r = weights[0] * glow; }\n";
+    stage.project().write("scratch/arrays.gdshader", code);
+    stage.set("Hero", "material", json!({ "type": "ShaderMaterial", "shader": "res://scratch/arrays.gdshader" }));
+    let set = |name: &str, value: Value| of_hero(json!({ "uniform_name": name, "value": value }));
+    stage.ok("shader_set_uniform", set("weights", json!([1, 2])));
+    stage.refused("shader_set_uniform", set("weights", json!([1, 2, 3])), "invalid_arguments");
+    assert!(
+        stage
+            .call("shader_set_uniform", set("glow", json!(1)))
+            .unwrap_err()
+            .to_string()
+            .contains("instance_shader_parameters/glow")
+    );
+}

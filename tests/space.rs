@@ -173,3 +173,21 @@ fn a_bake_takes_any_geometry_and_is_discarded_when_late_or_outdated() {
     stage.run("root.create_tween().tween_property(root.get_node('Region/Floor'), 'position:y', 600, 600)");
     stage.refused("nav_bake_mesh", bake, "source_changed");
 }
+
+#[test]
+fn a_path_follows_each_bake_and_each_undo() {
+    let mut stage = Stage::new("Node3D");
+    let to = |x: f64| json!({ "start_point": [0, 1, 0], "end_point": [x, 1, 0] });
+    for round in 0..6 {
+        let region = format!("Region{round}");
+        stage.add(".", "NavigationRegion3D", &region, json!({}));
+        stage.add(&region, "CSGBox3D", "Floor", json!({ "size": [10, 1, 10] }));
+        stage.ok("nav_bake_mesh", json!({ "nav_node_path": region }));
+        if round % 2 == 1 {
+            assert_eq!(stage.ok("nav_query_path", to(3.0))["reaches_end"], true);
+            assert_eq!(stage.ok("nav_query_path", to(50.0))["reaches_end"], false, "it is far off the mesh");
+        }
+        stage.undo();
+        assert_eq!(stage.ok("nav_query_path", to(3.0))["reachable"], false, "in round {round}");
+    }
+}

@@ -163,3 +163,13 @@ fn a_capture_that_cannot_be_drawn_is_refused_with_the_reason() {
         Mcp::start(command).initialized().refused(CAPTURE, json!({ "scene_path": STUDIO }), "engine_unavailable");
     assert!(refusal["message"].as_str().unwrap().contains("display"));
 }
+
+#[test]
+fn an_actor_is_moved_into_view_unless_it_has_a_camera() {
+    let mut stage = Stage::new("Node2D");
+    stage.add(".", "ColorRect", "Body", json!({ "position": [-10, -20], "size": [20, 20], "color": "red" }));
+    let framed = pixels_of(&stage.look(CAPTURE, json!({})).1[0], RED);
+    stage.add(".", "Camera2D", "Camera", json!({ "zoom": [4, 4], "position_smoothing_enabled": true }));
+    let seen = pixels_of(&stage.look(CAPTURE, json!({})).1[0], RED);
+    assert!(seen > 100 && (framed as f64 / seen as f64 - 4.0).abs() < 0.5, "{framed} at 8 times, {seen} at 4");
+}

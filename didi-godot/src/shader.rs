@@ -21,7 +21,7 @@ use crate::{
     editor::Prepared,
     places::Plain,
     property::{self, Property},
-    record::field,
+    record::{field, text},
     router::Router,
     scene::{Scene, properties},
 };
@@ -108,7 +108,14 @@ async fn list(op: ListUniforms) -> Result<Uniforms> {
 }
 
 fn set(op: SetUniform, scene: &Scene) -> Result<Prepared<UniformWritten>> {
-    let (declared, name) = (uniforms(&find(scene, &op.material)?.shader), op.uniform_name.to_string());
+    let (shader, name) = (find(scene, &op.material)?.shader, op.uniform_name.to_string());
+    let (declared, per_instance) = (uniforms(&shader), format!("instance_shader_parameters/{name}"));
+    let node = scene.find(&op.material.target_node, "target_node")?;
+    if node.get_property_list().iter_shared().any(|property| text(&property, "name") == per_instance) {
+        let remedy =
+            Remedy::call_with("scene_set_property", "property_name", per_instance, "The node holds its value.");
+        return Err(Error::new(Status::UNPROCESSABLE, format!("`{name}` is an instance uniform."), remedy));
+    }
     let uniform = declared.iter().find(|uniform| uniform.name == &*name).ok_or_else(|| {
         let message = format!(
             "The shader has no uniform `{name}`{}.",
@@ -123,6 +130,11 @@ fn set(op: SetUniform, scene: &Scene) -> Result<Prepared<UniformWritten>> {
     {
         return Err(Error::invalid("value", format!("`{name}` goes from {minimum} to {maximum}.")));
     }
+    if let Some((given, length)) = op.value.as_array().zip(array_length(&shader.get_code().to_string(), &name))
+        && given.len() > length
+    {
+        return Err(Error::invalid("value", format!("`{name}` has {length} elements.")));
+    }
     let MaterialSlot { target_node, property_name } = op.material;
     let write = PropertyWrite {
         target_node,
@@ -131,6 +143,15 @@ fn set(op: SetUniform, scene: &Scene) -> Result<Prepared<UniformWritten>> {
     };
     Ok(properties::write(scene, vec![write], op.make_unique, None)?
         .map(|mut writes| UniformWritten { uniform_name: name, written: writes.remove(0) }))
+}
+
+/// The engine does not give it out. It is declared as `float name[4]` or as `float[4] name`.
+fn array_length(code: &str, name: &str) -> Option<usize> {
+    code.split("uniform ").skip(1).find_map(|rest| {
+        let declaration = rest.split([';', ':', '=']).next()?;
+        let length = declaration.split(['[', ']']).nth(1)?.trim().parse().ok();
+        length.filter(|_| declaration.split([' ', '\t', '[', ']']).any(|word| word == name))
+    })
 }
 
 async fn graph(op: GetVisualGraph) -> Result<VisualGraph> {

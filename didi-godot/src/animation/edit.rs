@@ -1,7 +1,9 @@
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::animation::{AnimationEdited, EditAnimation, Track};
 use godot::{
-    classes::{Animation, AnimationLibrary, AnimationMixer, AnimationPlayer, animation::LoopMode},
+    classes::{
+        Animation, AnimationLibrary, AnimationMixer, AnimationNode, AnimationPlayer, AnimationTree, animation::LoopMode,
+    },
     prelude::*,
 };
 
@@ -14,6 +16,7 @@ use super::{
 use crate::{
     editor::{self, Action, Prepared, Step, resource_files},
     project::overwrite,
+    record::text,
     scene::Scene,
 };
 
@@ -110,9 +113,28 @@ pub fn edit(op: EditAnimation, scene: &Scene) -> Result<Prepared<AnimationEdited
                 animation_player_path: action.scene.path_of(&player),
                 animation: listed(&action.scene, &player),
                 animation_names: strings(&player.get_animation_list()),
+                still_named_by: if op.remove { naming(action, &player, &op.animation_name) } else { Vec::new() },
             })
         },
     ))
+}
+
+fn naming(action: &mut Action, player: &Gd<AnimationMixer>, name: &str) -> Vec<String> {
+    let scene = action.scene.clone();
+    let names = |mixer: &&Gd<AnimationMixer>| match (*mixer).clone().try_cast::<AnimationTree>() {
+        Ok(tree) => {
+            tree.get_node_or_null(&tree.get_animation_player()) == Some(player.clone().upcast())
+                && tree.get_tree_root().is_some_and(|root| plays(&root.upcast(), name))
+        }
+        Err(mixer) => mixer == *player && mixer.get("autoplay").to_string() == name,
+    };
+    action.survey.mixers().iter().filter(names).map(|mixer| scene.path_of(mixer)).collect()
+}
+
+fn plays(node: &Gd<AnimationNode>, name: &str) -> bool {
+    let inner = |property: VarDictionary| node.get(&text(&property, "name")).try_to().ok();
+    node.get("animation").to_string() == name
+        || node.get_property_list().iter_shared().filter_map(inner).any(|inner| plays(&inner, name))
 }
 
 /// The animation as it is to be.

@@ -8,11 +8,14 @@ use godot::{
     prelude::*,
 };
 
-use super::references;
+use super::{Scene, references};
 use crate::{
     editor::{self, Action, Step, resource_files},
     property::Assignment,
 };
+
+/// From old paths to new ones.
+type Moves = HashMap<NodePath, NodePath>;
 
 /// What holds paths.
 #[derive(Clone)]
@@ -39,13 +42,17 @@ pub struct Links(Vec<Link>);
 
 impl Links {
     pub fn of(action: &mut Action) -> Self {
-        let (mut links, mut seen) = (Self(Vec::new()), HashSet::new());
-        for holder in action.survey.referrers() {
+        Self::held_by(action.survey.referrers())
+    }
+
+    pub fn held_by(holders: impl IntoIterator<Item = Gd<Node>>) -> Self {
+        let mut links = Self(Vec::new());
+        for holder in holders {
             for name in references::slots(&holder) {
                 links.add(&holder, name.to_string(), holder.get(&name), &holder, Place::Property(name));
             }
             if let Ok(mixer) = holder.clone().try_cast::<AnimationMixer>() {
-                links.add_tracks(&mixer, &mut seen);
+                links.add_tracks(&mixer);
             }
             if let Ok(synchronizer) = holder.clone().try_cast::<MultiplayerSynchronizer>()
                 && let Some(config) = synchronizer.get_replication_config()
@@ -73,17 +80,15 @@ impl Links {
         }
     }
 
-    /// A tree shares its player's animations, so those that have been `seen` are left out.
-    fn add_tracks(&mut self, mixer: &Gd<AnimationMixer>, seen: &mut HashSet<InstanceId>) {
+    /// A tree's animations are left to its player.
+    fn add_tracks(&mut self, mixer: &Gd<AnimationMixer>) {
         let Some(base) =
             mixer.get_node_or_null(&mixer.get_root_node()).filter(|_| !mixer.get("anim_player").booleanize())
         else {
             return;
         };
         for name in mixer.get_animation_list().as_slice() {
-            let Some(animation) =
-                mixer.get_animation(&StringName::from(name)).filter(|animation| seen.insert(animation.instance_id()))
-            else {
+            let Some(animation) = mixer.get_animation(&StringName::from(name)) else {
                 continue;
             };
             let library = mixer.get_animation_library(&mixer.find_animation_library(&animation));
@@ -95,23 +100,32 @@ impl Links {
         }
     }
 
+    /// Names the places with a path to a node that `is_sought`.
+    pub fn leading_to(&self, scene: &Scene, is_sought: impl Fn(&Gd<Node>) -> bool) -> Vec<String> {
+        let found = self.0.iter().filter(|link| link.targets.iter().any(|(_, target)| is_sought(target)));
+        found.map(|link| link.name(scene)).collect()
+    }
+
     /// Rewrites the paths that no longer lead where they did. `old_name` is that of the node that changed.
     pub fn repair(self, action: &mut Action, old_name: &str) -> Repairs {
         let mut repairs = Repairs { script_mentions: action.survey.mentions(old_name), ..Repairs::default() };
-        for link in self.0.into_iter().filter(|link| link.holder.is_inside_tree()) {
-            let is_astray = |(path, target): &&(NodePath, Gd<Node>)| {
-                link.base.get_node_or_null(path).as_ref() != Some(target) || !target.is_inside_tree()
-            };
-            let astray: Vec<_> = link.targets.iter().filter(is_astray).collect();
-            if astray.is_empty() {
-                continue;
-            }
-            let rerouted =
-                astray.into_iter().map(|(path, target)| Some((path.clone(), reroute(&link.base, path, target)?)));
-            let is_repaired =
-                rerouted.collect::<Option<HashMap<_, _>>>().and_then(|moves| link.rewrite(action, &moves)).is_some();
+        let links = self.0.into_iter().filter(|link| link.holder.is_inside_tree());
+        let needs: Vec<_> = links.map(|link| (link.moves(), link)).collect();
+        // Players that share an animation must all need the same of it.
+        let mut users = HashMap::<_, Vec<&Moves>>::new();
+        for (moves, track) in needs.iter().filter_map(|(moves, link)| moves.as_ref().zip(link.track())) {
+            users.entry(track).or_default().push(moves);
+        }
+        let agreed: HashSet<_> = users
+            .into_iter()
+            .filter(|(_, all)| all.iter().all(|moves| *moves == all[0]))
+            .map(|(track, _)| track)
+            .collect();
+        for (moves, link) in needs.iter().filter(|(moves, _)| !moves.as_ref().is_some_and(Moves::is_empty)) {
+            let moves = moves.as_ref().filter(|_| link.track().is_none_or(|track| agreed.contains(&track)));
+            let is_repaired = moves.and_then(|moves| link.rewrite(action, moves, &mut repairs)).is_some();
             let list = if is_repaired { &mut repairs.paths_repaired } else { &mut repairs.paths_broken };
-            list.push(format!("{}:{}", action.scene.path_of(&link.holder), link.label));
+            list.push(link.name(&action.scene));
         }
         repairs
     }
@@ -125,8 +139,26 @@ fn reroute(base: &Gd<Node>, old: &NodePath, target: &Gd<Node>) -> Option<NodePat
 }
 
 impl Link {
+    fn name(&self, scene: &Scene) -> String {
+        format!("{}:{}", scene.path_of(&self.holder), self.label)
+    }
+
+    fn track(&self) -> Option<(InstanceId, i32)> {
+        let Place::Track(animation, track, _) = &self.place else { return None };
+        Some((animation.instance_id(), *track))
+    }
+
+    /// Nothing, if a target has gone.
+    fn moves(&self) -> Option<Moves> {
+        let is_astray = |(path, target): &&(NodePath, Gd<Node>)| {
+            self.base.get_node_or_null(path).as_ref() != Some(target) || !target.is_inside_tree()
+        };
+        let astray = self.targets.iter().filter(is_astray);
+        astray.map(|(path, target)| Some((path.clone(), reroute(&self.base, path, target)?))).collect()
+    }
+
     /// Nothing, if a save would not keep it.
-    fn rewrite(&self, action: &mut Action, moves: &HashMap<NodePath, NodePath>) -> Option<()> {
+    fn rewrite(&self, action: &mut Action, moves: &Moves, repairs: &mut Repairs) -> Option<()> {
         let scene = action.scene.clone();
         let value =
             references::replaced(&self.value, |leaf| moves.get(&leaf.try_to().ok()?).map(NodePath::to_variant))?;
@@ -149,14 +181,14 @@ impl Link {
             action.switch(back, there, move |moves| replicate_anew(config.clone(), moves));
         }
         if let Some(file) = file {
-            resource_files::revise(&file, action);
+            repairs.shared_resources.insert(resource_files::revise(&file, action));
         }
         Some(())
     }
 }
 
 /// A configuration cannot change a path, only lose one and gain another.
-fn replicate_anew(mut config: Gd<SceneReplicationConfig>, moves: &HashMap<NodePath, NodePath>) {
+fn replicate_anew(mut config: Gd<SceneReplicationConfig>, moves: &Moves) {
     for (old, at) in Vec::from_iter(config.get_properties().iter_shared()).into_iter().zip(0..) {
         let Some(new) = moves.get(&old) else { continue };
         let (spawn, mode) = (config.property_get_spawn(&old), config.property_get_replication_mode(&old));

@@ -9,6 +9,7 @@ use godot::{classes::DirAccess, prelude::*};
 
 use super::{
     Scene, add, branch,
+    links::Links,
     references::{self, Wire},
 };
 use crate::{classes::Loose, editor::Step, files};
@@ -27,7 +28,9 @@ pub async fn pack(op: PackText) -> Result<Packed> {
         packed.pack(&*standing_alone(&scene.editable(&op.target_node, "target_node")?)?)
     };
     files::check_written(outcome, "The branch")?;
-    Ok(Packed { text: as_text(&packed)?, node_count: branch::nodes(&top).count(), references_dropped })
+    let paths_leading_out = Links::held_by(branch::nodes(&top)).leading_to(&scene, outside(&top));
+    let (text, top_path) = (as_text(&packed)?, scene.root.get_path_to(&top).to_string());
+    Ok(Packed { text, top_path, node_count: branch::nodes(&top).count(), references_dropped, paths_leading_out })
 }
 
 fn check_free_of(scene: &Scene, top: &Gd<Node>, destination: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use didi_tools::scene::{AttachScript, CallMethod, Called, DetachScript, Scripted
 use godot::{classes::Script, prelude::*};
 use serde::Serialize;
 
-use super::Scene;
+use super::{Scene, references::Wire};
 use crate::{
     bridge::{frames, log_tap},
     codec::{Encoder, Slot},
@@ -67,7 +67,10 @@ fn set_script(scene: &Scene, node: Gd<Node>, value: Variant) -> Prepared<Scripte
     let name = if value.is_nil() { "Detach script" } else { "Attach script" };
     Prepared::new(name, Plan::changing(&target_node, &previous_script_path), move |action| {
         action.assign(&[Assignment { object: node.clone().upcast(), property: "script".into(), value }]);
-        Ok(Scripted { target_node, script_path: path_of_script(&node), previous_script_path })
+        let broken = Wire::saved_to(&node).into_iter().filter(|wire| !node.has_method(&wire.method()));
+        let name = |wire: Wire| Some(format!("{}:{}", action.scene.path_of(&wire.emitter()?), wire.signal.name()));
+        let connections_broken = broken.filter_map(name).collect();
+        Ok(Scripted { target_node, script_path: path_of_script(&node), previous_script_path, connections_broken })
     })
 }
 

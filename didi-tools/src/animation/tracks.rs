@@ -120,6 +120,9 @@ pub struct AnimationEdited {
     pub animation: Option<AnimationListing>,
     /// All that the player has.
     pub animation_names: Vec<String>,
+    /// The nodes that still name an animation that was removed, in a state or as `autoplay`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub still_named_by: Vec<String>,
     /// The file that changed with it. Saving the scene saves it.
     pub shared_resource: Option<String>,
 }

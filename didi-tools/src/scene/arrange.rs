@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use didi_core::{Destroy, Error, Op, Policy, Result, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,12 +41,16 @@ pub struct Repairs {
     /// Those that were rewritten.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths_repaired: Vec<String>,
-    /// Those that lead nowhere now: their node is gone, or a save would not keep a repair.
+    /// Those that lead nowhere now: their node is gone, a save would not keep a repair, or it would
+    /// break another player of the same animation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths_broken: Vec<String>,
     /// The lines of this scene's scripts that may hold an old path, as `file:line`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub script_mentions: Vec<String>,
+    /// The files that a repair changed. Other scenes that use them are affected too.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub shared_resources: BTreeSet<String>,
 }
 
 impl Op for ArrangeNode {

@@ -146,10 +146,14 @@ pub struct PackText {
 pub struct Packed {
     /// The content of a `.tscn` file.
     pub text: String,
+    /// The path of its top, from the root of the scene that it is in.
+    pub top_path: String,
     /// How many nodes the branch has.
     pub node_count: usize,
     /// The connections and exported variables that led out of it.
     pub references_dropped: Vec<String>,
+    /// The node paths that lead out of it.
+    pub paths_leading_out: Vec<String>,
 }
 
 impl Op for PackText {

@@ -9,9 +9,8 @@ use super::{PackText, Packed};
 use crate::{
     IN_EDITOR, NodePath, ScenePath,
     editor::Locate,
-    files,
-    files::{Change, Created, Draft, EditorCopy},
-    format::{Dialect, Variant, splice},
+    files::{self, Change, Created, Draft, EditorCopy},
+    format::{Dialect, Document, Variant, splice},
     index::new_uid,
     project::parse,
 };
@@ -42,6 +41,8 @@ struct Written {
     node_count: usize,
     /// Connections and exported variables that led out of the branch, and are not in the file.
     references_dropped: Vec<String>,
+    /// Node paths and tracks that are in the file, and work only where their targets are around it.
+    paths_leading_out: Vec<String>,
 }
 
 #[skip_serializing_none]
@@ -61,7 +62,8 @@ impl Change for SceneText {
     fn draft(&self, draft: &mut Draft) -> Result<Written> {
         let scene_path = draft.project.writable(&self.path, "scene_path")?;
         let uid = draft.project.index().uid_of(&scene_path).map(Into::into).or_else(new_uid).unwrap_or_default();
-        let Packed { text, node_count, references_dropped, .. } = self.packed.clone();
+        let Packed { text, node_count, references_dropped, mut paths_leading_out, top_path } = self.packed.clone();
+        let text = with_viewports_from(&top_path, &text, &mut paths_leading_out)?;
         let document = parse(&scene_path, &text, Dialect::Resource)?;
         let heading = document.heading().ok_or_else(|| Error::internal("The editor wrote a scene with no heading."))?;
         let (closing, literal) = (heading.header.end - 1, Variant::from(uid.as_str()));
@@ -70,8 +72,25 @@ impl Change for SceneText {
             None => (closing..closing, format!(" uid={literal}")),
         };
         let status = draft.create(&scene_path, splice(&text, vec![naming]), self.overwrite)?;
-        Ok(Written { status, scene_path, node_count, references_dropped })
+        Ok(Written { status, scene_path, node_count, references_dropped, paths_leading_out })
     }
+}
+
+/// A texture names its viewport from the scene's root, and the branch's is at `top`.
+fn with_viewports_from(top: &str, text: &str, leading_out: &mut Vec<String>) -> Result<String> {
+    let document = Document::parse(text, Dialect::Resource).map_err(Error::internal)?;
+    let mut edit = document.edit();
+    let textures = document.sections().iter().filter(|section| section.text("type") == Some("ViewportTexture"));
+    for entry in textures.filter(|_| top != ".").filter_map(|texture| texture.entry("viewport_path")) {
+        let Variant::NodePath(path) = &entry.value else { continue };
+        let inner =
+            if path == top { Some(".") } else { path.strip_prefix(top).and_then(|rest| rest.strip_prefix('/')) };
+        match inner {
+            Some(inner) => edit.replace(entry, &Variant::NodePath(inner.into())),
+            None => leading_out.push(format!("ViewportTexture:{path}")),
+        }
+    }
+    Ok(edit.finish())
 }
 
 impl PackBranch {

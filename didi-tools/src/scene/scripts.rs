@@ -33,6 +33,9 @@ pub struct Scripted {
     pub script_path: Option<String>,
     /// The one that it had.
     pub previous_script_path: Option<String>,
+    /// Saved connections to methods that the node now lacks, as `emitter:signal`. They remain.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub connections_broken: Vec<String>,
 }
 
 impl Op for AttachScript {

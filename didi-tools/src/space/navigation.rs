@@ -22,6 +22,9 @@ pub struct QueryPath {
     /// Cut corners, rather than pass through the middles of edges.
     #[serde(default = "yes")]
     pub optimize: bool,
+    /// How near to end_point counts as reaching it. As for an agent, 10 in 2D and 1 in 3D.
+    #[schemars(range(min = 0))]
+    pub arrival_distance: Option<f32>,
 }
 
 /// A path.
@@ -32,7 +35,7 @@ pub struct Route {
     pub dimension: u8,
     /// Whether there is any path.
     pub reachable: bool,
-    /// Whether it ends at the navigable point nearest to end_point.
+    /// Whether it ends within arrival_distance of end_point.
     pub reaches_end: bool,
     /// From its last point to end_point.
     pub distance_to_end: Option<f32>,

@@ -53,7 +53,7 @@ struct Segmentation {
     /// The background, and nodes without a colour.
     segmentation_unclaimed_pixels: u64,
     segmentation_capacity: usize,
-    /// How many of the furthest nodes are black, for want of colours.
+    /// How many of the smallest nodes are black, for want of colours.
     segmentation_unpainted: usize,
 }
 

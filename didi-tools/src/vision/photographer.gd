@@ -68,19 +68,31 @@ func shoot(
 	}
 
 
-## The nodes that draw in 3D, those in view and nearest first, since colours may run out.
+## The nodes that draw in 3D, those in view and largest first, since colours may run out.
 func _subjects(top: Node, camera: Camera3D) -> Array[Node]:
 	var ranked: Array[Array] = []
 	for node: Node in _branch(top) if camera else []:
 		var spatial: Node3D = node as Node3D
 		if spatial and (node is GeometryInstance3D or node is GridMap) and spatial.is_visible_in_tree():
-			var place: Vector3 = spatial.global_position
-			var distance: float = camera.global_position.distance_to(place)
-			ranked.append([not camera.is_position_in_frustum(place), distance, ranked.size(), node])
+			var geometry: GeometryInstance3D = node as GeometryInstance3D
+			# A grid is a whole level, wherever its origin is.
+			var rank: Array = [false, -1.0]
+			if geometry:
+				var box: AABB = geometry.global_transform * geometry.get_aabb()
+				var distance: float = camera.global_position.distance_to(box.get_center())
+				rank = [not _may_see(camera, box), distance / maxf(box.size.length(), 0.001)]
+			ranked.append(rank + [ranked.size(), node])
 	ranked.sort()
 	var subjects: Array[Node] = []
 	subjects.assign(ranked.map(func(entry: Array) -> Node: return entry[-1]))
 	return subjects
+
+
+func _may_see(camera: Camera3D, box: AABB) -> bool:
+	for side: Plane in camera.get_frustum():
+		if side.is_point_over(box.get_support(-side.normal)):
+			return false
+	return true
 
 
 func _branch(top: Node) -> Array[Node]:

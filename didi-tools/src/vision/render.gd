@@ -17,6 +17,8 @@ func _work(task: Dictionary) -> void:
 	if viewport.get_camera_3d() == null:
 		_frame_geometry(viewport)
 		await process_frame
+	_frame_canvas(viewport, top)
+	await process_frame
 	var wanted: String = order.get("isolate", "")
 	var relative: String = wanted.trim_prefix("/root").trim_prefix("/" + top.name).trim_prefix("/")
 	var isolated: Node = top.get_node_or_null(relative if relative else ".") if wanted else null
@@ -44,6 +46,28 @@ func _stage(size: Vector2i) -> SubViewport:
 	viewport.canvas_item_default_texture_filter = root.canvas_item_default_texture_filter
 	viewport.render_target_update_mode = SubViewport.UPDATE_ALWAYS
 	return viewport
+
+
+## Looks through a 2D scene's camera. One that is built around its origin is moved into view.
+func _frame_canvas(viewport: SubViewport, top: Node) -> void:
+	var camera: Camera2D = viewport.get_camera_2d()
+	if camera:
+		camera.process_mode = Node.PROCESS_MODE_ALWAYS
+		camera.position_smoothing_enabled = false
+		camera.force_update_scroll()
+		return
+	var bounds: Rect2 = Rect2()
+	for item: CanvasItem in [top] + top.find_children("*", "CanvasItem") if top is Node2D else []:
+		var drawn: Rect2 = RenderingServer.debug_canvas_item_get_rect(item.get_canvas_item())
+		if drawn.has_area() and item.is_visible_in_tree() and item.get_canvas_layer_node() == null:
+			drawn = item.get_global_transform() * drawn
+			bounds = bounds.merge(drawn) if bounds.has_area() else drawn
+	var quarter_in: Vector2 = bounds.position + bounds.size / 4
+	if quarter_in.x < 0 or quarter_in.y < 0:
+		var canvas: Vector2 = viewport.get_visible_rect().size
+		var room: Vector2 = canvas / bounds.size * 0.8
+		var zoom: Vector2 = Vector2.ONE * minf(minf(room.x, room.y), 8.0)
+		viewport.canvas_transform = Transform2D(0, zoom, 0, canvas / 2 - bounds.get_center() * zoom)
 
 
 ## Gives a 3D scene without a camera one that sees all of it, and light if it has none.
