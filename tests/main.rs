@@ -18,6 +18,7 @@ mod lost_work;
 mod mutations;
 mod nodes;
 mod platformer;
+mod playing;
 mod properties;
 mod protocol;
 mod queue;

@@ -3,10 +3,11 @@
 use anyhow::{Context, Result};
 use didi_core::Server;
 use didi_tools::project::Project;
-#[cfg(feature = "bridge")]
-use didi_tools::session::Sessions;
 
 use crate::{Exit, VERSION, args::Options};
+
+#[cfg(feature = "bridge")]
+use didi_tools::session::Sessions;
 
 pub struct App {
     pub server: Server,
@@ -22,6 +23,9 @@ impl App {
             .profile(options.profile())
             .session_descriptor(options.session_descriptor())
             .skip_confirmations(options.skips_confirmations());
+        if options.allow_exec {
+            builder = builder.tool::<didi_tools::runtime::Execute>();
+        }
         if let Some(project) = &project {
             builder = project.install(builder);
         }
@@ -38,7 +42,7 @@ impl App {
         })
     }
 
-    /// Runs `work` until it ends or the process is told to, then ends any editor that it started.
+    /// Runs `work` until it ends or the process is told to, then ends any editor or game that it started.
     pub fn run<T>(&self, work: impl Future<Output = T>) -> Result<Option<T>> {
         // One thread: a call is a few hops between channels, and more threads would only add wake-ups.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

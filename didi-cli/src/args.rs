@@ -12,6 +12,7 @@ const EXAMPLES: &str = r#"Examples:
   didi setup -p my-game              Install and enable the addon
   didi -p my-game --auto-editor      Serve MCP over stdio
   didi audit -p my-game              Find what is broken or unused
+  didi test -p my-game               Play its scenarios
   didi tools scene_set_property      Describe a tool
   didi call script_reflect_class '{"class_name": "Timer"}'"#;
 
@@ -39,6 +40,9 @@ pub enum Command {
     Call(crate::call::Call),
     /// Find broken references, dead signals, unused assets and stale imports
     Audit(crate::audit::Audit),
+    /// Run the project's scenario files
+    #[cfg(feature = "bridge")]
+    Test(crate::test::Test),
 }
 
 #[derive(clap::Args)]
@@ -50,6 +54,9 @@ pub struct Options {
     #[arg(long, global = true)]
     #[cfg(feature = "bridge")]
     pub auto_editor: bool,
+    /// Offer exec_gdscript, which runs any code in the game or the editor
+    #[arg(long, global = true)]
+    pub allow_exec: bool,
     /// Run confirmed tools without confirmation [env: DIDI_YOLO=1]
     #[arg(long, global = true)]
     yolo: bool,

@@ -15,6 +15,8 @@ mod audit;
 mod call;
 #[cfg(feature = "bridge")]
 mod setup;
+#[cfg(feature = "bridge")]
+mod test;
 mod tools;
 
 use std::{
@@ -35,7 +37,7 @@ const BUILD_ID: &str = env!("DIDI_BUILD_ID");
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
     Success = 0,
-    /// A call was refused or failed, a setup step did, or an audit has findings.
+    /// A call was refused or failed, a setup step or a scenario did, or an audit has findings.
     Failed = 1,
     Usage = 2,
     NoEngine = 3,
@@ -79,6 +81,8 @@ fn run(Args { version, options, command }: Args) -> Result<Exit> {
         Some(Command::Tools(tools)) => tools::run(&options, &tools),
         #[cfg(feature = "bridge")]
         Some(Command::Setup(setup)) => setup::run(&options, &setup),
+        #[cfg(feature = "bridge")]
+        Some(Command::Test(test)) => test::run(&options, &test),
     }
 }
 

@@ -1,6 +1,6 @@
 @tool
 extends EditorExportPlugin
-## Keeps the addon out of exported games.
+## Keeps the addon and the scenario files out of exported games.
 ##
 ## An export copies the lists of extensions, plugins and uids even where their files are skipped,
 ## so the addon is taken out of those for as long as it runs.
@@ -31,7 +31,7 @@ func _export_begin(_features: PackedStringArray, _debug: bool, _path: String, _f
 
 
 func _export_file(path: String, _type: String, _features: PackedStringArray) -> void:
-	if path.begins_with(FOLDER):
+	if path.begins_with(FOLDER) or path.ends_with(".scenario.json"):
 		skip()
 
 

@@ -1,39 +1,32 @@
 @tool
 extends Logger
-## Collects the errors and warnings that the engine logs during one call.
+## Holds what the engine logs until the library takes it.
 ##
 ## The engine logs from any thread, where the library may not touch it, so this is a script.
 
+## How many entries may wait. Errors have as much room again, so that no printing crowds them out.
+const ROOM := 8192
+
+var waiting := 0
 var _mutex := Mutex.new()
 var _entries: Array[Dictionary] = []
-var _room := 0
-var _count := 0
 
 
-## Forgets what came before, and keeps up to [param limit] entries from now on.
-func begin(limit: int) -> void:
+## Returns the entries that wait, and forgets them.
+func take() -> Array[Dictionary]:
 	_mutex.lock()
+	var taken := _entries
+	if waiting > taken.size():
+		var notice := "(%d more records came too fast to be kept)" % (waiting - taken.size())
+		taken.append({"message": notice, "is_error": true})
 	_entries = []
-	_room = limit
-	_count = 0
+	waiting = 0
 	_mutex.unlock()
+	return taken
 
 
-## Returns the entries kept so far.
-func entries() -> Array[Dictionary]:
-	_mutex.lock()
-	var kept: Array[Dictionary] = _entries.duplicate()
-	_mutex.unlock()
-	return kept
-
-
-## Returns the entries kept and the number logged.
-func end() -> Dictionary:
-	_mutex.lock()
-	var report := {"entries": _entries, "count": _count}
-	_room = 0
-	_mutex.unlock()
-	return report
+func _log_message(message: String, error: bool) -> void:
+	_keep({"message": message, "is_error": error}, ROOM)
 
 
 func _log_error(
@@ -44,17 +37,22 @@ func _log_error(
 	rationale: String,
 	_editor_notify: bool,
 	error_type: int,
-	_script_backtraces: Array[ScriptBacktrace]
+	script_backtraces: Array[ScriptBacktrace]
 ) -> void:
 	var entry := {
-		"level": "warning" if error_type == ERROR_TYPE_WARNING else "error",
 		"message": code if rationale.is_empty() else rationale,
 		"function": function,
 		"file": file,
 		"line": line,
+		"error_type": error_type,
+		"backtraces": script_backtraces,
 	}
+	_keep(entry, 2 * ROOM)
+
+
+func _keep(entry: Dictionary, room: int) -> void:
 	_mutex.lock()
-	_count += 1
-	if _entries.size() < _room:
+	waiting += 1
+	if _entries.size() < room:
 		_entries.append(entry)
 	_mutex.unlock()

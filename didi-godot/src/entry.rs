@@ -5,9 +5,13 @@ use godot::init::{ExtensionLibrary, InitStage, gdextension};
 struct Didi;
 
 // SAFETY: the trait asks that the bindings' rules are kept, above all that the engine is only used
-// from its main thread. These two callbacks run there, and the link's threads never see an engine type.
+// from its main thread. These callbacks run there, and the link's threads never see an engine type.
 #[gdextension]
 unsafe impl ExtensionLibrary for Didi {
+    fn on_stage_init(stage: InitStage) {
+        crate::on_stage(stage);
+    }
+
     fn on_main_loop_frame() {
         crate::on_frame();
     }

@@ -18,7 +18,10 @@ mod codec;
 mod editor;
 #[cfg(feature = "entry-point")]
 mod entry;
+mod expression;
 mod files;
+mod game;
+mod inspect;
 mod methods;
 mod places;
 mod project;
@@ -32,7 +35,7 @@ mod space;
 mod tiles;
 mod vision;
 
-pub use bridge::{on_frame, shut_down};
+pub use bridge::{on_frame, on_stage, shut_down};
 use router::Router;
 
 fn routes() -> Router {
@@ -41,7 +44,10 @@ fn routes() -> Router {
         animation::route,
         assets::route,
         audio::route,
+        bridge::route,
         editor::route,
+        expression::route,
+        inspect::route,
         project::route,
         scene::route,
         shader::route,

@@ -1,12 +1,17 @@
 //! The methods and signals of an object, and arguments for them.
 
+use std::{cell::RefCell, rc::Rc, time::Duration};
+
 use didi_core::{Error, Remedy, Result, Status};
 use godot::{classes::ClassDb, obj::EngineBitfield, prelude::*, register::info::MethodFlags};
 use serde_json::Value;
 
 use crate::{
+    bridge::{frames, log_tap},
     classes,
     codec::{Decoder, Slot},
+    editor,
+    game::clock::Stopwatch,
     property::Property,
     record::{field, text},
     scene::Scene,
@@ -149,4 +154,34 @@ pub fn uncompiled(node: &Gd<Node>, method: &str) -> Option<Error> {
         Remedy::call_with("script_check_syntax", "file_path", &*path, "It says what is wrong with the script.");
     let error = Error::new(Status::CONFLICT, format!("{path} declares `{method}`, but does not compile."), remedy);
     Some(error.coded("target_script_not_compiled").with("script_path", path))
+}
+
+pub fn is_coroutine(returned: &Variant) -> bool {
+    returned.try_to::<Gd<Object>>().is_ok_and(|state| state.get_class() == "GDScriptFunctionState")
+}
+
+/// What a script's function gives in the end, if it awaits. It fails if the script stopped at an error.
+pub async fn completion(returned: Variant, patience: Duration) -> Result<Variant> {
+    if !is_coroutine(&returned) {
+        return log_tap::check_scripts().map(|()| returned);
+    }
+    let (mut state, result) = (returned.to::<Gd<Object>>(), Rc::new(RefCell::new(None)));
+    let listener = Callable::from_fn("didi_completed", {
+        let result = Rc::clone(&result);
+        move |arguments| drop(result.replace(Some(arguments.first().copied().cloned().unwrap_or_default())))
+    });
+    editor::connect(&state, "completed", &listener);
+    let (stopwatch, patience_ms) = (Stopwatch::start(), patience.as_millis() as u64);
+    frames::until(patience, || {
+        result.borrow().is_some() || log_tap::script_error().is_some() || stopwatch.elapsed_ms() > patience_ms
+    })
+    .await;
+    state.disconnect("completed", &listener);
+    log_tap::check_scripts()?;
+    result.take().ok_or_else(|| {
+        let message = format!("The method is still waiting after {} s, and may yet go on.", patience.as_secs());
+        Error::new(Status::TIMEOUT, message, Remedy::none("Look at the scene before you call it again."))
+            .retryable(false)
+            .with("outcome", "unknown_outcome")
+    })
 }

@@ -75,7 +75,7 @@ fn script_class(script: &Gd<Script>) -> Class {
 
 /// GDScript keeps an enum as a constant dictionary from names to integers.
 fn as_enum(constant: &Variant) -> Option<Enum> {
-    let entries = constant.try_to::<VarDictionary>().ok().filter(|entries| !entries.is_empty())?;
+    let entries = constant.try_to::<AnyDictionary>().ok().filter(|entries| !entries.is_empty())?;
     let value =
         |(name, value): (Variant, Variant)| Some((name.try_to::<GString>().ok()?.to_string(), value.try_to().ok()?));
     Some(Enum { values: entries.iter_shared().map(value).collect::<Option<_>>()? })

@@ -10,6 +10,12 @@ pub const BUILD_ID_FILE: &str = "bin/build-id";
 pub const OWNER_VARIABLE: &str = "DIDI_OWNER";
 /// Set for an engine that only does a job of the server's, and so is no session.
 pub const BYSTANDER_VARIABLE: &str = "DIDI_BYSTANDER";
+/// Set for a game that the server launches. The game prints [`SESSION_MARK`] and its session's id.
+pub const LAUNCHED_VARIABLE: &str = "DIDI_LAUNCHED";
+/// Starts the line that tells the server which session its game is, whatever programs stand between them.
+pub const SESSION_MARK: &str = "\u{1}didi session ";
+/// Holds the seed of a game that is to run in lockstep.
+pub const LOCKSTEP_VARIABLE: &str = "DIDI_LOCKSTEP";
 /// Where an editor that has to end leaves its unsaved work, from the project root.
 pub const UNSAVED_FOLDER: &str = ".didi/unsaved";
 /// The oldest Godot that loads the addon.

@@ -19,9 +19,11 @@ pub mod animation;
 pub mod assets;
 pub mod audio;
 pub mod editor;
+pub mod expression;
 #[cfg(feature = "format")]
 pub mod format;
 mod names;
+pub mod runtime;
 pub mod scene;
 pub mod script;
 #[cfg(feature = "bridge")]
@@ -46,6 +48,8 @@ mod files;
 mod index;
 #[cfg(feature = "server")]
 mod journal;
+#[cfg(feature = "bridge")]
+pub mod play;
 #[cfg(feature = "server")]
 pub mod project;
 #[cfg(feature = "server")]
@@ -60,6 +64,7 @@ mod search;
 mod settings;
 
 use didi_core::{Error, Mode, Policy, Remedy, Status};
+
 pub use names::{FilePath, Name, NodePath, PropertyPath, ScenePath};
 
 /// The guide that assistants get in the handshake.

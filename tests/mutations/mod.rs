@@ -159,11 +159,9 @@ impl Bench<'_> {
 
 #[test]
 fn every_mutating_editor_tool_has_an_entry() {
-    let list = Project::empty().serve(&[]).request("tools/list", json!({}))["result"]["tools"].take();
-    let mutates_in_editor = |tool: &&Value| {
-        tool["annotations"]["readOnlyHint"] == false
-            && tool["_meta"]["didi"]["executionModes"].as_array().unwrap().contains(&json!("live"))
-    };
+    let list = crate::stage::Stage::new("Node").request("tools/list", json!({}))["result"]["tools"].take();
+    let mutates_in_editor =
+        |tool: &&Value| tool["annotations"]["readOnlyHint"] == false && tool["_meta"]["didi"]["liveAvailable"] == true;
     let listed: BTreeSet<_> =
         list.as_array().unwrap().iter().filter(mutates_in_editor).map(|tool| tool["name"].as_str().unwrap()).collect();
     assert_eq!(listed, table::cases().iter().map(|case| case.tool).collect());

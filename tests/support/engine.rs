@@ -30,6 +30,7 @@ pub struct Engine {
     pub process: Child,
     pub descriptor: Value,
     log: PathBuf,
+    tolerated: Option<&'static str>,
 }
 
 impl Project {
@@ -59,7 +60,7 @@ impl Project {
             assert!(process.try_wait().unwrap().is_none(), "the engine ended: {}", fs::read_to_string(&log).unwrap());
             self.descriptors().into_iter().find(|descriptor| descriptor["pid"] == process.id())
         });
-        Engine { process, descriptor, log }
+        Engine { process, descriptor, log, tolerated: None }
     }
 
     /// Runs an engine to its end, and returns what it printed. It must have no complaint.
@@ -98,6 +99,10 @@ impl Engine {
         text(&fs::read(&self.log).unwrap())
     }
 
+    pub fn tolerate(&mut self, complaint: &'static str) {
+        self.tolerated = Some(complaint);
+    }
+
     pub fn kill(&mut self) {
         self.process.kill().ok();
         self.process.wait().ok();
@@ -108,6 +113,10 @@ impl Drop for Engine {
     fn drop(&mut self) {
         self.kill();
         let output = self.output();
-        assert!(std::thread::panicking() || complaints(&output).is_empty(), "the engine complained:\n{output}");
+        let is_tolerated = |line: &&str| self.tolerated.is_some_and(|complaint| line.contains(complaint));
+        assert!(
+            std::thread::panicking() || complaints(&output).iter().all(is_tolerated),
+            "the engine complained:\n{output}"
+        );
     }
 }

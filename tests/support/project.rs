@@ -31,10 +31,15 @@ impl Project {
         project
     }
 
-    /// The example game and the fixtures, with the addon installed.
-    pub fn game() -> Self {
+    pub fn game_without_addon() -> Self {
         let project = Self::empty();
         project.copy("examples/game", "");
+        project
+    }
+
+    /// The example game and the fixtures, with the addon installed.
+    pub fn game() -> Self {
+        let project = Self::game_without_addon();
         project.copy("tests/fixtures", "fixtures/");
         project.set_up();
         project
@@ -44,6 +49,14 @@ impl Project {
     pub fn workshop() -> Self {
         let project = Self::game();
         project.copy("tests/fixtures/workshop", "workshop/");
+        project
+    }
+
+    /// A game that records what happens to it, and can be told to misbehave.
+    pub fn arena() -> Self {
+        let project = Self::empty();
+        project.copy("tests/fixtures/arena", "");
+        project.set_up();
         project
     }
 

@@ -6,11 +6,13 @@ mod keys;
 mod library;
 mod listing;
 mod machine;
+mod play;
 
 use godot::prelude::*;
 
 use crate::router::Router;
 
+pub use self::play::play;
 pub fn route(router: &mut Router) {
     router.read(listing::list).edit(library::add).edit(edit::edit).edit(frames::edit).edit(machine::edit);
 }

@@ -7,6 +7,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use crate::game::clock;
+
 thread_local! {
     static CHANGED_THIS_FRAME: Cell<bool> = const { Cell::new(false) };
 }
@@ -31,8 +33,11 @@ pub async fn next() {
 
 /// Lets the engine catch up with this frame's changes, if there were any: many calls share a
 /// frame, and layout and the editor's own state follow only in the next.
+///
+/// A game in lockstep runs no frame for that but its first, before which nothing is laid out or drawn.
 pub async fn settle() {
-    if has_changed() {
+    let is_behind = if clock::is_lockstep() { clock::frame() == 0 } else { has_changed() };
+    if is_behind {
         next().await;
     }
 }

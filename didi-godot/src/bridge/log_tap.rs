@@ -1,71 +1,122 @@
-//! What the engine logged during a call, collected by `log_tap.gd`.
+//! What the engine logs, collected by `log_tap.gd`: all of it lately, and the faults of the current call.
 
 use std::cell::{Cell, RefCell};
 
-use didi_core::{Error, Object, Remedy, Status, members};
-use didi_tools::addon;
+use didi_core::{Error, Object, Remedy, Result, Status, members};
+use didi_tools::{
+    addon,
+    runtime::{Cause, EngineOutput, Fault, Faults, Level, Location, MAX_STACK, ReadOutput, Ring},
+};
 use godot::{
-    classes::{GDScript, Logger, Os},
+    classes::{GDScript, Logger, Os, ScriptBacktrace},
     prelude::*,
 };
 use serde::Serialize;
 
 use crate::record::{field, text};
 
-const MAX_ENTRIES: u8 = 8;
-const MAX_MESSAGE_BYTES: usize = 1024;
+const FAULTS_OF_A_CALL: usize = 8;
 
-#[derive(Serialize)]
-struct Entry {
-    level: String,
-    message: String,
-    function: String,
-    file: String,
-    line: i64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    message_truncated: Option<bool>,
-}
-
-impl From<VarDictionary> for Entry {
-    fn from(logged: VarDictionary) -> Self {
-        let mut message = text(&logged, "message");
-        let message_truncated = (message.len() > MAX_MESSAGE_BYTES).then_some(true);
-        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
-        let [level, function, file] = ["level", "function", "file"].map(|key| text(&logged, key));
-        Self { level, message, function, file, line: field(&logged, "line"), message_truncated }
-    }
+struct Tap {
+    logger: Gd<Logger>,
+    /// Made once, since it is read on every frame.
+    waiting: StringName,
+    output: Ring,
+    of_call: Faults,
+    last_error: Option<Fault>,
 }
 
 #[derive(Serialize)]
 struct Diagnostics {
-    engine_diagnostics: Vec<Entry>,
-    engine_diagnostics_omitted: usize,
+    engine_diagnostics: Vec<Fault>,
+    engine_diagnostics_omitted: u64,
     engine_diagnostics_note: &'static str,
 }
 
 thread_local! {
     static IS_ANSWERED: Cell<bool> = const { Cell::new(false) };
-    static INSTALLED: RefCell<Option<Gd<Logger>>> = const { RefCell::new(None) };
+    static TAP: RefCell<Option<Tap>> = const { RefCell::new(None) };
 }
 
-fn errors() -> impl Iterator<Item = Entry> {
-    let kept = INSTALLED.with_borrow(Clone::clone).and_then(|mut tap| tap.call("entries", &[]).try_to().ok());
-    let kept: Array<VarDictionary> = kept.unwrap_or_default();
-    Vec::from_iter(kept.iter_shared()).into_iter().map(Entry::from).filter(|entry| entry.level == "error")
+/// The innermost frames of all script languages.
+pub fn stack(backtraces: &Variant) -> Vec<Location> {
+    // The bindings panic if they meet a class as the type of an array before they have met it by itself.
+    let backtraces = backtraces.try_to::<AnyArray>().into_iter().flat_map(|all| Vec::from_iter(all.iter_shared()));
+    let frames = backtraces.filter_map(|trace| trace.try_to::<Gd<ScriptBacktrace>>().ok()).flat_map(|trace| {
+        (0..trace.get_frame_count()).map(move |at| Location {
+            function: trace.get_frame_function(at).to_string(),
+            file: trace.get_frame_file(at).to_string(),
+            line: trace.get_frame_line(at).unsigned_abs(),
+        })
+    });
+    frames.take(MAX_STACK).collect()
+}
+
+impl Tap {
+    fn enter(&mut self, entry: &VarDictionary) {
+        let message = text(entry, "message");
+        if !entry.contains_key("error_type") {
+            let level = if field(entry, "is_error") { Level::Error } else { Level::Info };
+            return self.output.push(level, message.strip_suffix('\n').unwrap_or(&message), None);
+        }
+        let location =
+            Location { function: text(entry, "function"), file: text(entry, "file"), line: field(entry, "line") };
+        let cause =
+            Cause { location, error_type: field(entry, "error_type"), stack: stack(&entry.get_or_nil("backtraces")) };
+        self.of_call.add(&message, &cause);
+        if cause.error_type == Cause::SCRIPT {
+            self.last_error = Some(Fault::new(&message, &cause));
+        }
+        self.output.push(cause.level(), &message, Some(cause));
+    }
+}
+
+/// Takes over what the script holds. The debugger can interrupt a script, so nothing is borrowed meanwhile.
+pub fn catch_up() {
+    let waiting = TAP
+        .with_borrow(|tap| Some(tap.as_ref().filter(|tap| tap.logger.get(&tap.waiting).booleanize())?.logger.clone()));
+    let Some(mut logger) = waiting else { return };
+    let entries = logger.call("take", &[]).try_to::<Array<VarDictionary>>().unwrap_or_default();
+    TAP.with_borrow_mut(|tap| tap.as_mut().map(|tap| entries.iter_shared().for_each(|entry| tap.enter(&entry))));
+}
+
+fn look<T>(look: impl FnOnce(&mut Tap) -> T) -> Option<T> {
+    catch_up();
+    TAP.with_borrow_mut(|tap| tap.as_mut().map(look))
+}
+
+fn errors() -> Vec<Fault> {
+    look(|tap| tap.of_call.errors().cloned().collect()).unwrap_or_default()
+}
+
+/// How many errors the engine has logged during this call.
+pub fn error_count() -> u64 {
+    look(|tap| tap.of_call.error_count).unwrap_or_default()
+}
+
+pub fn last_script_error() -> Option<Fault> {
+    look(|tap| tap.last_error.clone()).flatten()
+}
+
+pub fn output(op: &ReadOutput) -> Result<EngineOutput> {
+    let page = look(|tap| tap.output.page(&op.paging, super::session_kind()));
+    page.map(Into::into).ok_or_else(|| Error::internal("The engine's log is not tapped."))
 }
 
 /// The engine's words for what has gone wrong during this call.
 pub fn complaints() -> String {
-    errors().map(|entry| entry.message).collect::<Vec<_>>().join(" ")
+    errors().into_iter().map(|fault| fault.message).collect::<Vec<_>>().join(" ")
 }
 
-/// Fails if a script has stopped at an error during this call. The engine only logs that.
-pub fn check_scripts() -> didi_core::Result<()> {
-    let Some(Entry { message, file, line, .. }) = errors().find(|entry| entry.file.starts_with("res://")) else {
-        return Ok(());
-    };
+/// The error at which a script has stopped during this call. The engine only logs that.
+pub fn script_error() -> Option<Fault> {
+    errors().into_iter().find(|fault| fault.cause.error_type == Cause::SCRIPT)
+}
+
+pub fn check_scripts() -> Result<()> {
+    let Some(fault) = script_error() else { return Ok(()) };
     let remedy = Remedy::none("Repair the script. What it did before the error stays done.");
-    let error = Error::new(Status::UNPROCESSABLE, format!("{file}:{line}: {message}"), remedy);
+    let error = Error::new(Status::UNPROCESSABLE, fault.to_string(), remedy);
     Err(error.coded("script_error").with("outcome", "unknown_outcome"))
 }
 
@@ -74,6 +125,23 @@ pub fn leave_out_of_answer() {
     IS_ANSWERED.set(true);
 }
 
+pub fn begin_call() {
+    look(|tap| tap.of_call = Faults::new(FAULTS_OF_A_CALL));
+}
+
+/// The answer fields for what was logged since [`begin_call`].
+pub fn end_call() -> Object {
+    let faults = look(|tap| std::mem::replace(&mut tap.of_call, Faults::new(0))).filter(|_| !IS_ANSWERED.take());
+    faults.filter(|faults| !faults.kept.is_empty()).map_or_else(Object::new, |faults| {
+        members(Diagnostics {
+            engine_diagnostics: faults.kept,
+            engine_diagnostics_omitted: faults.omitted,
+            engine_diagnostics_note: "Logged by the engine during this call, not necessarily because of it.",
+        })
+    })
+}
+
+/// The log is tapped for as long as this lives.
 pub struct LogTap(Gd<Logger>);
 
 impl LogTap {
@@ -83,34 +151,15 @@ impl LogTap {
         let logger = script.try_call("new", &[]).ok().and_then(|logger| logger.try_to::<Gd<Logger>>().ok());
         let logger = logger.ok_or("log_tap.gd does not compile")?;
         Os::singleton().add_logger(&logger);
-        INSTALLED.set(Some(logger.clone()));
+        let (output, of_call) = (Ring::new("godot"), Faults::new(0));
+        TAP.set(Some(Tap { logger: logger.clone(), waiting: "waiting".into(), output, of_call, last_error: None }));
         Ok(Self(logger))
-    }
-
-    pub fn begin(&mut self) {
-        self.0.call("begin", vslice![MAX_ENTRIES]);
-    }
-
-    /// The answer fields for what was logged since [`begin`](Self::begin).
-    pub fn end(&mut self) -> Object {
-        let report = self.0.call("end", &[]).try_to::<VarDictionary>().unwrap_or_default();
-        let count = field::<u32>(&report, "count") as usize;
-        if IS_ANSWERED.take() || count == 0 {
-            return Object::new();
-        }
-        let entries: Vec<_> =
-            field::<Array<VarDictionary>>(&report, "entries").iter_shared().map(Entry::from).collect();
-        members(Diagnostics {
-            engine_diagnostics_omitted: count.saturating_sub(entries.len()),
-            engine_diagnostics: entries,
-            engine_diagnostics_note: "Logged by the engine during this call, not necessarily because of it.",
-        })
     }
 }
 
 impl Drop for LogTap {
     fn drop(&mut self) {
-        INSTALLED.take();
+        TAP.take();
         Os::singleton().remove_logger(&self.0);
     }
 }

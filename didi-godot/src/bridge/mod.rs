@@ -3,51 +3,70 @@
 mod announce;
 pub mod footprint;
 pub mod frames;
+mod halt;
 pub mod log_tap;
+mod own_log;
 mod owner;
 mod pacer;
 mod service;
 
-use std::cell::RefCell;
+use std::{cell::RefCell, time::Instant};
 
-use didi_tools::editor::Actor;
-use godot::global::godot_error;
+use didi_tools::{
+    EDITOR, GAME,
+    editor::Actor,
+    runtime::{ReadLogs, ReadOutput},
+};
+use godot::{classes::Engine, global::godot_error, init::InitStage, obj::Singleton};
 
 use self::{announce::Role, owner::Owner, service::Service};
-use crate::{editor, property, vision};
+use crate::{editor, game, property, router::Router, vision};
 
 thread_local! {
     static BRIDGE: RefCell<Option<Bridge>> = const { RefCell::new(None) };
 }
 
+pub fn route(router: &mut Router) {
+    router.read(async |op: ReadOutput| log_tap::output(&op)).read(async |op: ReadLogs| Ok(own_log::read(&op)));
+}
+
+pub fn session_kind() -> &'static str {
+    if Engine::singleton().is_editor_hint() { EDITOR } else { GAME }
+}
+
+/// Prepares a game before its first script runs. Call it from `ExtensionLibrary::on_stage_init`.
+pub fn on_stage(stage: InitStage) {
+    match stage {
+        InitStage::Scene => game::launch::before_loading(),
+        InitStage::MainLoop if Role::detect() == Role::Game => {
+            BRIDGE.with_borrow_mut(|bridge| bridge.insert(Bridge::new()).link.follow(Role::Game));
+            game::launch::before_ready(|| {
+                BRIDGE.with_borrow_mut(|bridge| bridge.iter_mut().for_each(Bridge::serve_game))
+            });
+        }
+        _ => {}
+    }
+}
+
 /// Serves requests. Call it from `ExtensionLibrary::on_main_loop_frame`.
 pub fn on_frame() {
-    let idle_until = pacer::end_of_period();
-    BRIDGE.with(|bridge| {
-        // A handler that saves or imports runs the main loop again, and so comes back here.
-        let Ok(mut bridge) = bridge.try_borrow_mut() else { return };
-        let Bridge { role, link, owner } = bridge.get_or_insert_with(Bridge::new);
-        link.follow(*role);
-        if *role == Role::Editor && (editor::is_busy() || editor::tab_watch::observe().is_err()) {
-            return;
-        }
-        if let Link::On(service) = link {
-            // What the editor does while a handler waits for it is that handler's doing.
-            editor::activity::observe(if service.is_working() { Actor::Agent } else { Actor::Person });
-            service.serve(idle_until);
-            if service.is_working() {
-                return;
+    BRIDGE.with(|bridge| match bridge.try_borrow_mut() {
+        Ok(mut bridge) => match bridge.get_or_insert_with(Bridge::new) {
+            game @ Bridge { role: Role::Game, .. } => {
+                game::clock::count_frame();
+                game.serve_game();
             }
-        }
-        if owner.take_if(Owner::has_ended).is_some() {
-            editor::quit_unattended();
-        }
+            editor @ Bridge { role: Role::Editor, .. } => pacer::pace(|idle_until| editor.serve_editor(idle_until)),
+            _ => {}
+        },
+        // A handler that saves or imports runs the main loop again, and so comes back here.
+        Err(_) => pacer::pace(|_| {}),
     });
-    pacer::catch_up();
 }
 
 /// Stops listening and lets go of every engine object. Call it before the main loop is torn down.
 pub fn shut_down() {
+    game::forget();
     BRIDGE.take();
     editor::forget();
     property::forget();
@@ -65,6 +84,34 @@ impl Bridge {
     fn new() -> Self {
         let role = Role::detect();
         Self { role, link: Link::Off, owner: (role == Role::Editor).then(Owner::from_env).flatten() }
+    }
+
+    fn serve_editor(&mut self, idle_until: Option<Instant>) {
+        self.link.follow(self.role);
+        if editor::is_busy() || editor::tab_watch::observe().is_err() {
+            return;
+        }
+        if let Link::On(service) = &mut self.link {
+            // What the editor does while a handler waits for it is that handler's doing.
+            editor::activity::observe(if service.is_working() { Actor::Agent } else { Actor::Person });
+            service.serve(idle_until);
+            if service.is_working() {
+                return;
+            }
+        }
+        if self.owner.take_if(Owner::has_ended).is_some() {
+            editor::quit_unattended();
+        }
+    }
+
+    /// In lockstep, the game's next frame comes only when this returns.
+    fn serve_game(&mut self) {
+        let Link::On(service) = &mut self.link else { return };
+        service.serve(None);
+        while let Some(idle_until) = game::clock::idle_until().filter(|_| !service.is_working()) {
+            service.serve(Some(idle_until));
+        }
+        game::input::send_due();
     }
 }
 

@@ -23,10 +23,15 @@ thread_local! {
     static LAST: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
 }
 
-/// When this frame's period ends. `None` where the engine would not sleep, or a game is running.
+/// Gives `serve` the end of this frame's period, unless the engine would not sleep.
 ///
 /// It must be called on every frame, nested ones too, to stay in step with the engine.
-pub fn end_of_period() -> Option<Instant> {
+pub fn pace(serve: impl FnOnce(Option<Instant>)) {
+    serve(end_of_period());
+    catch_up();
+}
+
+fn end_of_period() -> Option<Instant> {
     let os = Os::singleton();
     let sleeps = Engine::singleton().is_editor_hint() && os.is_in_low_processor_usage_mode() && !*POLL_ONLY;
     let period = Duration::from_micros(os.get_low_processor_usage_mode_sleep_usec().try_into().unwrap_or(0));
@@ -40,9 +45,9 @@ pub fn end_of_period() -> Option<Instant> {
     target
 }
 
-/// Call it as the frame callback returns. After a slow frame the engine moves its target up to
+/// After a slow frame the engine moves its target up to
 /// one period behind the present. Stopping at half a period keeps this one from falling before it.
-pub fn catch_up() {
+fn catch_up() {
     let now = Instant::now();
     LAST.set(LAST.get().map(|(target, period)| (target.max(now.checked_sub(period / 2).unwrap_or(now)), period)));
 }

@@ -1,74 +1,125 @@
 //! Runs requests one at a time, each to its end.
 
 use std::{
+    cell::Cell,
     io,
     panic::{AssertUnwindSafe, catch_unwind},
+    rc::Rc,
     task::{Context, Poll, Waker},
     time::{Duration, Instant},
 };
 
-use didi_core::{Error, members};
-use didi_tools::editor::Footprint;
+use didi_core::{Error, Result, members};
+use didi_tools::{editor::Footprint, runtime::Level};
 use didi_transport::link::{Folders, Listener, Request};
 
-use super::{announce::Role, footprint, frames, log_tap::LogTap};
+use super::{
+    announce::Role,
+    footprint, frames,
+    halt::HaltWatch,
+    log_tap::{self, LogTap},
+    own_log,
+};
 use crate::{
     editor::activity,
+    game,
     router::{Answer, Router, Work},
 };
 
 /// What a frame with no idle time gives to requests that are already waiting.
 const BUSY_FRAME_SHARE: Duration = Duration::from_millis(2);
 
-pub struct Service {
+/// The requests. They can be answered from here even while a handler is on the stack.
+pub struct Desk {
     /// Before the listener, so that its caller is answered before the link closes.
-    current: Option<(Request, Work<Answer>)>,
-    listener: Listener,
+    pub current: Cell<Option<Request>>,
+    pub listener: Listener,
+}
+
+pub struct Service {
+    work: Option<Work<Answer>>,
+    _halt_watch: Option<HaltWatch>,
+    desk: Rc<Desk>,
     router: Router,
-    log: LogTap,
+    role: Role,
+    _log: LogTap,
 }
 
 impl Service {
     pub fn start(role: Role) -> io::Result<Self> {
         let log = LogTap::install().map_err(io::Error::other)?;
         let listener = Listener::start(role.announcement(), &Folders::from_env())?;
-        Ok(Self { current: None, listener, router: crate::routes(), log })
+        own_log::note(Level::Info, &format!("Listening as session {}.", listener.identity().session_id));
+        let (desk, mut router) = (Rc::new(Desk { current: Cell::new(None), listener }), crate::routes());
+        if role == Role::Game {
+            game::route(&mut router);
+            game::launch::introduce(&desk.listener.identity().session_id);
+        }
+        Ok(Self { work: None, _halt_watch: HaltWatch::start(&desk), desk, router, role, _log: log })
     }
 
     /// Whether a handler is waiting for frames.
     pub fn is_working(&self) -> bool {
-        self.current.is_some()
+        self.work.is_some()
     }
 
     /// Answers requests, and waits for more until `idle_until`.
     pub fn serve(&mut self, idle_until: Option<Instant>) {
         frames::begin();
+        log_tap::catch_up();
         let now = Instant::now();
         let wait_until = idle_until.unwrap_or(now);
         let work_until = wait_until.max(now + BUSY_FRAME_SHARE);
         while self.advance() && Instant::now() < work_until {
-            let Some(request) = self.listener.next(wait_until) else { return };
-            self.log.begin();
-            let work = self.router.dispatch(request.op(), request.arguments(), request.is_dry_run());
-            self.current = Some((request, work));
+            let Some(request) = self.desk.listener.next(wait_until) else { return };
+            log_tap::begin_call();
+            self.work = Some(self.router.dispatch(request.op(), request.arguments(), request.is_dry_run()));
+            self.desk.current.set(Some(request));
         }
     }
 
     /// Runs the current request as far as it goes in this frame. True when none is left.
     fn advance(&mut self) -> bool {
-        let Some((request, mut work)) = self.current.take() else { return true };
+        // A request that was answered while the game was halted goes no further.
+        let Some((mut work, request)) = self.work.take().and_then(|work| Some((work, self.desk.current.take()?)))
+        else {
+            return true;
+        };
+        self.desk.current.set(Some(request));
         let poll = AssertUnwindSafe(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop())));
-        let result = match activity::as_agent(|| catch_unwind(poll)) {
+        let polled =
+            if self.role == Role::Editor { activity::as_agent(|| catch_unwind(poll)) } else { catch_unwind(poll) };
+        let result = match polled {
             Ok(Poll::Ready(result)) => result,
             Ok(Poll::Pending) => {
-                self.current = Some((request, work));
+                self.work = Some(work);
                 return false;
             }
             Err(_) => Err(Error::internal("The addon panicked.").with("outcome", "unknown_outcome")),
         };
-        let mut notes = self.log.end();
-        notes.extend(footprint::take().map(|footprint| (Footprint::NOTE.into(), members(footprint).into())));
-        request.reply(result, notes);
+        self.answer(result);
         true
+    }
+
+    fn answer(&self, result: Result<Answer>) {
+        let (mut notes, footprint) = (log_tap::end_call(), footprint::take());
+        let Some(request) = self.desk.current.take() else { return };
+        match &result {
+            Err(error) => own_log::note(Level::Warning, &format!("{}: {error}", request.op())),
+            Ok(_) if footprint.is_some() => own_log::note(Level::Info, request.op()),
+            Ok(_) => {}
+        }
+        // What is done to a game ends with it, and is not for the project's journal.
+        let footprint = footprint.filter(|_| self.role == Role::Editor);
+        notes.extend(footprint.map(|footprint| (Footprint::NOTE.into(), members(footprint).into())));
+        request.reply(result, notes);
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        if self.role == Role::Game && self.is_working() {
+            self.answer(Err(game::quit_meanwhile()));
+        }
     }
 }

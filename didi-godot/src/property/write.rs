@@ -163,7 +163,10 @@ impl<'a> Planner<'a> {
         // A resource without a path is saved with whichever holds it.
         let is_saved_with_it =
             |changed: &Gd<Object>| *changed == object || changed.get("resource_path") == "".to_variant();
-        if intent.shared.is_none() && intent.assignments.iter().any(|assignment| is_saved_with_it(&assignment.object)) {
+        if !self.scene.is_game
+            && intent.shared.is_none()
+            && intent.assignments.iter().any(|assignment| is_saved_with_it(&assignment.object))
+        {
             intent.shared = editor::file_to_save(self.scene, &resource)?;
             let named = intent.wanted.value.try_to::<Gd<Resource>>().ok().filter(|named| !named.is_built_in());
             if let Some((named, file)) = named.zip(intent.shared.as_ref()) {

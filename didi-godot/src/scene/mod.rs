@@ -27,9 +27,9 @@ use didi_core::{Error, Remedy, Result, Status, closest};
 use didi_tools::scene::{NodeSummary, SceneFile};
 use godot::{classes::Engine, prelude::*};
 
-pub use self::survey::Survey;
 use crate::{editor, router::Router};
 
+pub use self::survey::Survey;
 const PREFIX: &str = "/root";
 
 pub fn route(router: &mut Router) {
@@ -150,9 +150,13 @@ impl Scene {
 
     /// The node at `path`, which a refusal blames on `field`.
     pub fn find(&self, path: &str, field: &str) -> Result<Gd<Node>> {
+        self.try_find(path).ok_or_else(|| self.not_found(path, field))
+    }
+
+    pub fn try_find(&self, path: &str) -> Option<Gd<Node>> {
         let trimmed = path.trim_end_matches('/');
         let below_root = |path| self.descend(below(path, &self.root.get_name().to_string())?);
-        let node = match below(trimmed, PREFIX) {
+        match below(trimmed, PREFIX) {
             Some("") => Some(self.root.clone()),
             Some(absolute) if self.is_game => self.descend(absolute),
             Some(absolute) => below_root(absolute),
@@ -160,8 +164,7 @@ impl Scene {
                 self.playing().and_then(|playing| playing.descend(trimmed)).or_else(|| self.descend(trimmed))
             }
             None => self.descend(trimmed).or_else(|| below_root(trimmed)),
-        };
-        node.ok_or_else(|| self.not_found(path, field))
+        }
     }
 
     /// As [`find`](Self::find), for a node that must be a `T`.

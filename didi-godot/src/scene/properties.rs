@@ -1,8 +1,8 @@
 use didi_core::{Error, Plan, Result};
 use didi_tools::{
     scene::{
-        GetProperty, NotApplied, Outcome, PropertyRead, PropertyValue, PropertyWrite, SetProperty, Values, Writes,
-        Written,
+        Edit, GetProperty, NotApplied, Outcome, PropertyRead, PropertyValue, PropertyWrite, SetProperty, Values,
+        Writes, Written,
     },
     value::alike,
 };
@@ -15,9 +15,10 @@ use super::{
     persistence::{Held, Persistence},
 };
 use crate::{
-    bridge::frames,
+    bridge::{frames, log_tap},
     editor::{self, Made, Prepared, Report},
-    property::{self, Intent, Planner},
+    property::{self, Assignment, Intent, Planner},
+    router::Planned,
 };
 
 /// Whether the value of `path` may follow a change only in the next frame, when controls are laid out.
@@ -39,12 +40,12 @@ fn each<I, T>(
 }
 
 pub async fn get(op: GetProperty) -> Result<Values> {
-    let (mut scene, reads) = (Scene::edited()?, op.each()?);
+    let (mut scene, reads) = (Scene::current()?, op.each()?);
     let needs_layout = |read: &PropertyRead| {
         scene.find(&read.target_node, "").is_ok_and(|node| follows_layout(&node, &read.property_name))
     };
     if frames::has_changed() && reads.iter().any(needs_layout) {
-        scene = Scene::settled().await?;
+        scene = Scene::current_settled().await?;
     }
     let mut values = each(&reads, op.reads.as_ref().map(|_| "reads"), |read| {
         let node = scene.find(&read.target_node, "target_node")?;
@@ -76,10 +77,43 @@ struct Before<'a> {
 
 pub fn set(op: SetProperty, scene: &Scene) -> Result<Prepared<Writes>> {
     let is_batch = op.writes.is_some();
-    Ok(write(scene, op.each()?, op.make_unique, is_batch.then_some("writes"))?.map(move |mut writes| {
-        let applied = writes.iter().all(|write| write.applied);
-        writes.pop_if(|_| !is_batch).map(Box::new).map_or(Writes::Many { writes, applied }, Writes::One)
+    Ok(write(scene, op.each()?, op.make_unique, is_batch.then_some("writes"))?
+        .map(move |writes| gathered(writes, is_batch)))
+}
+
+fn gathered(mut writes: Vec<Written>, is_batch: bool) -> Writes {
+    let applied = writes.iter().all(|write| write.applied);
+    writes.pop_if(|_| !is_batch).map(Box::new).map_or(Writes::Many { writes, applied }, Writes::One)
+}
+
+/// A game has no undo, and saves nothing.
+pub async fn set_in_game(op: SetProperty) -> Result<Planned<Edit<Writes>>> {
+    let scene = Scene::current()?;
+    let mut planner = Planner::new(&scene, op.make_unique);
+    let writes = each(op.each()?, op.writes.as_ref().map(|_| "writes"), |asked| {
+        PlannedWrite::new(&scene, &mut planner, scene.find(&asked.target_node, "target_node")?, asked)
+    })?;
+    Ok(Planned::new(plan(&scene, &writes), async move {
+        for Assignment { object, property, value } in writes.iter().flat_map(|write| &write.intent.assignments) {
+            if object.is_instance_valid() {
+                object.clone().set(property, value);
+            }
+        }
+        log_tap::check_scripts()?;
+        if !writes.iter().all(|write| is_in_tree(&write.node)) {
+            return Err(editor::refused("A script took the node out of the game as it was changed."));
+        }
+        Ok(Edit::transient(gathered(writes.iter().map(|write| write.read_back(&scene)).collect(), op.writes.is_some())))
     }))
+}
+
+fn plan(scene: &Scene, writes: &[PlannedWrite]) -> Plan {
+    writes.iter().fold(Plan::default(), |plan, write| {
+        plan.and(
+            scene.path_of(&write.node),
+            Before { property_name: &write.asked.property_name, value: &write.old_value },
+        )
+    })
 }
 
 /// Sets properties and reads them back. A refusal names its place in the argument `batch`.
@@ -95,22 +129,14 @@ pub fn write(
         if &*asked.property_name == "name" && node != scene.root {
             node = scene.movable(&asked.target_node)?;
         }
-        let intent = planner.plan(&node, &asked.property_name, &asked.value)?;
-        Ok(PlannedWrite { old_value: intent.old.json_or_note(scene), asked, node, intent })
+        PlannedWrite::new(scene, &mut planner, node, asked)
     })?;
-    let plan = writes.iter().fold(Plan::default(), |plan, write| {
-        plan.and(
-            scene.path_of(&write.node),
-            Before { property_name: &write.asked.property_name, value: &write.old_value },
-        )
-    });
-
     let name = match &writes[..] {
         [only] => format!("Set {}", only.asked.property_name),
         _ => format!("Set {} properties", writes.len()),
     };
 
-    Ok(Prepared::new(name, plan, move |action| {
+    Ok(Prepared::new(name, plan(scene, &writes), move |action| {
         let scene = action.scene.clone();
         for Intent { shared, assignments, .. } in writes.iter().map(|write| &write.intent) {
             shared.iter().for_each(|file| editor::resource_files::will_change(file, &scene, assignments));
@@ -151,11 +177,21 @@ pub(super) fn read_twice<T: 'static>(
 }
 
 impl PlannedWrite {
+    fn new(scene: &Scene, planner: &mut Planner, node: Gd<Node>, asked: PropertyWrite) -> Result<Self> {
+        let intent = planner.plan(&node, &asked.property_name, &asked.value)?;
+        Ok(Self { old_value: intent.old.json_or_note(scene), asked, node, intent })
+    }
+
     fn report(&self, scene: &Scene, persistence: &Persistence, is_stored: bool) -> Written {
+        let written = self.read_back(scene);
+        let is_unstored = !is_stored && !alike(&written.value, &self.old_value);
+        let held = Held { node: &self.node, path: &self.asked.property_name, value: &written.value, is_unstored };
+        Written { not_saved: persistence.loses(held), ..written }
+    }
+
+    fn read_back(&self, scene: &Scene) -> Written {
         let Self { asked, node, intent, old_value } = self;
         let (value, not_applied) = read_back(scene, node, &asked.property_name, intent, old_value);
-        let is_unstored = !is_stored && !alike(&value, old_value);
-        let not_saved = persistence.loses(Held { node, path: &asked.property_name, value: &value, is_unstored });
         Written {
             target_node: scene.path_of(node),
             property_name: asked.property_name.to_string(),
@@ -165,7 +201,7 @@ impl PlannedWrite {
             applied: not_applied.is_none(),
             not_applied,
             shared_resource: intent.shared.as_ref().map(|file| file.get_path().to_string()),
-            not_saved,
+            not_saved: None,
         }
     }
 }

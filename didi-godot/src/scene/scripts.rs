@@ -1,4 +1,4 @@
-use std::{cell::RefCell, rc::Rc, time::Duration};
+use std::time::Duration;
 
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::scene::{AttachScript, CallMethod, Called, DetachScript, Scripted};
@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::{Scene, references::Wire};
 use crate::{
-    bridge::{frames, log_tap},
     codec::{Encoder, Slot},
     editor::{self, Prepared},
     files,
@@ -82,7 +81,7 @@ struct Before<'a> {
     signature: String,
 }
 
-fn callable_method(node: &Gd<Node>, name: &str) -> Result<Signature> {
+fn callable_method(scene: &Scene, node: &Gd<Node>, name: &str) -> Result<Signature> {
     let unusable = |problem: String| Error::new(Status::UNPROCESSABLE, problem, Remedy::field("target_node"));
     if name.starts_with(['_', '@']) {
         return Err(Error::invalid("method_name", "A method that starts with _ is private, or the engine's to call."));
@@ -100,53 +99,32 @@ fn callable_method(node: &Gd<Node>, name: &str) -> Result<Signature> {
             .suggesting(name, declared)
         })
     })?;
-    if !script.is_tool() {
+    if !scene.is_game && !script.is_tool() {
         return Err(unusable(format!("{} is not a @tool script, so the editor would not run it.", script.get_path())));
     }
     Ok(method)
 }
 
 pub async fn call(op: CallMethod) -> Result<Planned<Called>> {
-    let scene = Scene::edited()?;
+    let scene = Scene::current()?;
     let mut node = scene.find(&op.target_node, "target_node")?;
-    let method = callable_method(&node, &op.method_name)?;
+    let method = callable_method(&scene, &node, &op.method_name)?;
+    let script_is_tool = node.get_script().is_some_and(|script| script.is_tool());
     let (arguments, target_node) = (method.arguments(&scene, &op.arguments, "arguments")?, scene.path_of(&node));
     let before =
-        Before { method_name: &method.name, method_exists: true, script_is_tool: true, signature: method.to_string() };
+        Before { method_name: &method.name, method_exists: true, script_is_tool, signature: method.to_string() };
 
     Ok(Planned::new(Plan::changing(&target_node, before), async move {
-        editor::interface()?.mark_scene_as_unsaved();
-        let mut returned = node
+        editor::interface().into_iter().for_each(|mut editor| editor.mark_scene_as_unsaved());
+        let returned = node
             .try_call(&method.name, &arguments)
             .map_err(|error| editor::refused(&format!("The call failed: {error}")))?;
-        let coroutine =
-            returned.try_to::<Gd<Object>>().ok().filter(|state| state.get_class() == "GDScriptFunctionState");
-        if let Some(state) = &coroutine {
-            returned = completion(state, Duration::from_secs(op.timeout_seconds)).await?;
-        }
-        log_tap::check_scripts()?;
-        let scene = if scene.root.is_instance_valid() { scene } else { Scene::edited()? };
+        let (awaited, patience) = (methods::is_coroutine(&returned), Duration::from_secs(op.timeout_seconds));
+        let returned = methods::completion(returned, patience).await?;
+        let scene = if scene.root.is_instance_valid() { scene } else { Scene::current()? };
         let returned = Encoder::new(&scene)
             .encode(&returned, &Slot::any())
             .unwrap_or_else(|mismatch| format!("(not shown) It {}.", mismatch.problem).into());
-        Ok(Called { target_node, method_name: method.name, awaited: coroutine.is_some(), returned, scene_saved: false })
+        Ok(Called { target_node, method_name: method.name, awaited, returned, scene_saved: false })
     }))
-}
-
-async fn completion(state: &Gd<Object>, patience: Duration) -> Result<Variant> {
-    let result = Rc::new(RefCell::new(None));
-    let listener = Callable::from_fn("didi_completed", {
-        let result = Rc::clone(&result);
-        move |arguments| drop(result.replace(Some(arguments.first().copied().cloned().unwrap_or_default())))
-    });
-    editor::connect(state, "completed", &listener);
-    frames::until(patience, || result.borrow().is_some() || log_tap::check_scripts().is_err()).await;
-    state.clone().disconnect("completed", &listener);
-    log_tap::check_scripts()?;
-    result.take().ok_or_else(|| {
-        let message = format!("The method is still waiting after {} s, and may yet go on.", patience.as_secs());
-        Error::new(Status::TIMEOUT, message, Remedy::none("Look at the scene before you call it again."))
-            .retryable(false)
-            .with("outcome", "unknown_outcome")
-    })
 }

@@ -29,12 +29,12 @@ fn ancestors(node: &Gd<Control>) -> impl Iterator<Item = Gd<Node>> + use<> {
 }
 
 /// A control does not look at the window that it is in.
-fn is_shown(scene: &Scene, control: &Gd<Control>) -> bool {
+pub fn is_shown(scene: &Scene, control: &Gd<Control>) -> bool {
     control.is_visible_in_tree() && (!scene.is_game || control.get_window().is_none_or(|window| window.is_visible()))
 }
 
 /// From a control to a game's window. Nothing, for one in a viewport that is drawn to a texture.
-fn to_screen(control: &Gd<Control>) -> Option<Transform2D> {
+pub fn to_screen(control: &Gd<Control>) -> Option<Transform2D> {
     let is_placed = |node: Gd<Node>| {
         !node.is_class("SubViewport") || node.get_parent().is_some_and(|parent| parent.is_class("SubViewportContainer"))
     };
@@ -159,6 +159,33 @@ fn layer(scene: &Scene, control: &Gd<Control>) -> i32 {
     control.get_canvas_layer_node().map_or(0, |layer| layer.get_layer()) + if is_in_window { 1024 } else { 0 }
 }
 
+/// The controls at `point`, topmost first.
+pub fn hits_among(scene: &Scene, nodes: &[Gd<Node>], point: Vector2, include_ignoring: bool) -> Vec<ControlHit> {
+    let hit = |(draw_order, node): (usize, &Gd<Node>)| {
+        let takes_mouse =
+            |control: &Gd<Control>| include_ignoring || control.get_mouse_filter_with_override() != MouseFilter::IGNORE;
+        let control = node
+            .clone()
+            .try_cast::<Control>()
+            .ok()
+            .filter(|control| is_shown(scene, control) && takes_mouse(control))?;
+        let local_point = locate(scene, &control, point)?.plain();
+        let mut clippers = line(&control)
+            .filter_map(|item| item.try_cast::<Control>().ok())
+            .filter(|above| above.is_clipping_contents());
+        clippers.all(|clipper| locate(scene, &clipper, point).is_some()).then(|| ControlHit {
+            control: facts(scene, &control),
+            canvas_layer: layer(scene, &control),
+            effective_z_index: z_index(&control),
+            draw_order,
+            local_point,
+        })
+    };
+    let mut hits: Vec<_> = nodes.iter().enumerate().filter_map(hit).collect();
+    hits.sort_by_key(|hit| Reverse((hit.canvas_layer, hit.effective_z_index, hit.draw_order)));
+    hits
+}
+
 pub async fn hit_test(op: HitTest) -> Result<Hits> {
     let scene = Scene::current_settled().await?;
     let (top, mut point): (_, Vector2) = (scene.find(&op.root_path, "root_path")?, op.point.engined());
@@ -171,29 +198,7 @@ pub async fn hit_test(op: HitTest) -> Result<Hits> {
         point = window.get_screen_transform().affine_inverse() * point;
     }
     let nodes: Vec<_> = branch::nodes(&top).collect();
-    let hit = |(draw_order, node): (usize, &Gd<Node>)| {
-        let takes_mouse = |control: &Gd<Control>| {
-            op.include_mouse_filter_ignore || control.get_mouse_filter_with_override() != MouseFilter::IGNORE
-        };
-        let control = node
-            .clone()
-            .try_cast::<Control>()
-            .ok()
-            .filter(|control| is_shown(&scene, control) && takes_mouse(control))?;
-        let local_point = locate(&scene, &control, point)?.plain();
-        let mut clippers = line(&control)
-            .filter_map(|item| item.try_cast::<Control>().ok())
-            .filter(|above| above.is_clipping_contents());
-        clippers.all(|clipper| locate(&scene, &clipper, point).is_some()).then(|| ControlHit {
-            control: facts(&scene, &control),
-            canvas_layer: layer(&scene, &control),
-            effective_z_index: z_index(&control),
-            draw_order,
-            local_point,
-        })
-    };
-    let mut hits: Vec<_> = nodes.iter().enumerate().filter_map(hit).collect();
-    hits.sort_by_key(|hit| Reverse((hit.canvas_layer, hit.effective_z_index, hit.draw_order)));
+    let mut hits = hits_among(&scene, &nodes, point, op.include_mouse_filter_ignore);
     let hit_count_total = hits.len();
     hits.truncate(op.max_results);
     Ok(Hits {

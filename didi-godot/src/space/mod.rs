@@ -1,7 +1,7 @@
 //! Questions about where things are, in the open scene or a running game.
 
 mod bake;
-mod controls;
+pub mod controls;
 mod frustum;
 mod navigation;
 mod physics;

@@ -2,7 +2,8 @@
 
 mod frames;
 mod machine;
+mod play;
 mod player;
 mod tracks;
 
-pub use self::{frames::*, machine::*, player::*, tracks::*};
+pub use self::{frames::*, machine::*, play::*, player::*, tracks::*};

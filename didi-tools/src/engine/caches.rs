@@ -20,8 +20,10 @@ pub(super) fn caches(project: &Project, index: &Index) -> [(String, Vec<u8>); 2]
 /// Lets the game run before an editor has scanned its files again.
 pub fn refresh_caches(project: &Project) -> io::Result<()> {
     fs::create_dir_all(project.on_disk(&project.data_folder()))?;
+    // A game that is starting may be reading them.
     caches(project, &project.index())
         .into_iter()
+        .filter(|(path, content)| fs::read(project.on_disk(path)).ok().as_ref() != Some(content))
         .try_for_each(|(path, content)| fs::write(project.on_disk(&path), content))
 }
 

@@ -86,3 +86,21 @@ fn version(line: &str) -> Option<(u32, u32)> {
     let mut numbers = line.trim().split('.').map(|number| number.parse().ok());
     Some((numbers.next()??, numbers.next()??))
 }
+
+pub fn has_desktop() -> bool {
+    let is_set = |name: &&str| env::var_os(name).is_some_and(|value| !value.is_empty());
+    !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(is_set)
+}
+
+/// Godot with a window. Without a desktop, that is on a virtual display.
+pub fn windowed(godot: &Path) -> Result<Command> {
+    if has_desktop() {
+        return Ok(command(godot));
+    }
+    let xvfb = which::which("xvfb-run").map_err(|_| {
+        unavailable("Godot needs a display to draw, and there is none.", "DISPLAY set, or xvfb-run on PATH")
+    })?;
+    let mut command = command(&xvfb);
+    command.arg("--auto-servernum").arg(godot).args(["--audio-driver", "Dummy"]);
+    Ok(command)
+}

@@ -3,15 +3,25 @@
 mod caches;
 mod check;
 mod executable;
+mod family;
+#[cfg(feature = "bridge")]
+mod game;
 mod job;
 mod process;
-
 #[cfg(feature = "bridge")]
-pub use self::executable::find;
+mod transcript;
+
 pub use self::{
     caches::{refresh_caches, unimported_assets},
     check::{Place, check},
-    executable::{command, locate, unavailable},
+    executable::{command, locate, unavailable, windowed},
     job::Job,
     process::{Run, Scratch, reporting, run, run_for},
+};
+#[cfg(feature = "bridge")]
+pub use self::{
+    executable::{find, has_desktop},
+    game::Game,
+    process::cancelled,
+    transcript::Sought,
 };

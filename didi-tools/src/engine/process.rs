@@ -1,7 +1,7 @@
 //! Runs a program to its end or its deadline.
 
 use std::{
-    fs,
+    env, fs,
     path::{Path, PathBuf},
     process::Stdio,
     sync::LazyLock,
@@ -9,7 +9,6 @@ use std::{
 };
 
 use didi_core::{Context, Error, Remedy, Result, Status};
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use regex::Regex;
 use tempfile::TempDir;
 use tokio::{
@@ -17,7 +16,7 @@ use tokio::{
     process::Command,
 };
 
-use super::executable;
+use super::{executable, family::Family};
 
 const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 
@@ -66,20 +65,6 @@ impl Run {
     }
 }
 
-/// A program that is killed, with whatever it has started, if it is dropped before it has ended.
-struct Family {
-    leader: Box<dyn ChildWrapper>,
-    has_ended: bool,
-}
-
-impl Drop for Family {
-    fn drop(&mut self) {
-        if !self.has_ended {
-            self.leader.start_kill().ok();
-        }
-    }
-}
-
 /// Tells the client each second that `work` goes on.
 pub async fn reporting<T>(cx: &Context, message: &str, work: impl Future<Output = T>) -> T {
     let (mut work, mut seconds) = (std::pin::pin!(work), 0.0);
@@ -97,10 +82,7 @@ pub async fn run_for(cx: &Context, message: &str, command: Command, patience: Du
     cx.allow(patience + Duration::from_secs(30));
     let run = tokio::select! {
         run = reporting(cx, message, run(command, patience)) => run?,
-        () = cx.cancelled() => {
-            let message = "The call was cancelled, and its programs were ended.";
-            return Err(Error::new(Status::CANCELLED, message, Remedy::retry_after(Duration::ZERO)));
-        }
+        () = cx.cancelled() => return Err(cancelled()),
     };
     if run.timed_out {
         let message = format!("It did not finish in {} s, and was ended.", patience.as_secs());
@@ -110,17 +92,15 @@ pub async fn run_for(cx: &Context, message: &str, command: Command, patience: Du
     Ok(run)
 }
 
+pub fn cancelled() -> Error {
+    let message = "The call was cancelled, and its programs were ended.";
+    Error::new(Status::CANCELLED, message, Remedy::retry_after(Duration::ZERO))
+}
+
 /// At the deadline, or if this is dropped, whatever it has started is killed with it.
 pub async fn run(mut command: Command, patience: Duration) -> Result<Run> {
-    let (program, started) = (PathBuf::from(command.as_std().get_program()), Instant::now());
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut command = CommandWrap::from(command);
-    #[cfg(unix)]
-    command.wrap(process_wrap::tokio::ProcessGroup::leader());
-    #[cfg(windows)]
-    command.wrap(process_wrap::tokio::JobObject);
-    let leader = command.spawn().map_err(|error| executable::failed(&program, &format!("does not start: {error}")))?;
-    let mut family = Family { leader, has_ended: false };
+    let (started, mut family) = (Instant::now(), Family::spawn(command)?);
     let child = &mut family.leader;
     let (stdout, stderr) = (child.stdout().take(), child.stderr().take());
     let (mut printed, mut errors) = (Vec::new(), Vec::new());
@@ -129,7 +109,7 @@ pub async fn run(mut command: Command, patience: Duration) -> Result<Run> {
     if status.is_none() {
         Box::into_pin(child.kill()).await.ok();
     }
-    family.has_ended = true;
+    family.release();
     let output = String::from_utf8_lossy(&[printed, errors].join(&b'\n')).into_owned();
     Ok(Run {
         exit_code: status.and_then(|status| status.code()),
@@ -172,6 +152,10 @@ impl Scratch {
     /// Has an engine's saved games, logs and settings stay in here, where no server takes it for a session.
     pub fn confine(&self, mut command: Command, project: &Path) -> Command {
         let homes = ["HOME", "APPDATA", "LOCALAPPDATA", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"];
+        // With another home, the engine would not find this.
+        let authority =
+            env::home_dir().map(|home| home.join(".Xauthority")).filter(|_| env::var_os("XAUTHORITY").is_none());
+        command.envs(authority.filter(|file| file.exists()).map(|file| ("XAUTHORITY", file)));
         command.envs(homes.map(|variable| (variable, self.0.path()))).env(crate::addon::BYSTANDER_VARIABLE, "1");
         command.env_remove(crate::addon::OWNER_VARIABLE).current_dir(project);
         command

@@ -26,12 +26,12 @@ use didi_core::FollowUp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::is_false;
+
 pub use self::{
     arrange::*, asset::*, batch::*, declarations::*, files::*, groups::*, hierarchy::*, nodes::*, properties::*,
     scripts::*, selection::*, signals::*, tree::Tree,
 };
-use crate::is_false;
-
 /// The answer of a tool that changed the open scene as one undo step, and did not save it.
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +56,14 @@ impl<T> Edit<T> {
     /// Reports that the scene already was as asked, so there is nothing to undo.
     pub fn needless(result: T) -> Self {
         Self { result, undo_redo_registered: false, scene_saved: None, limitation: None, follow_up: Vec::new() }
+    }
+
+    /// Reports a change to a running game.
+    pub fn transient(result: T) -> Self {
+        Self {
+            limitation: Some("The change is in the running game alone, and ends with it.".into()),
+            ..Self::needless(result)
+        }
     }
 
     /// The same edit, with another result.

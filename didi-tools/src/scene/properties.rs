@@ -5,9 +5,9 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::Edit;
-use crate::{IN_EDITOR, NodePath, PropertyPath};
+use crate::{IN_ANY_SESSION, NodePath, PropertyPath};
 
-/// Read a property of a node in the open scene, or many with `reads`. Every type can be read, and
+/// Read a property of a node in the open scene or the attached game, or many with `reads`. Every type can be read, and
 /// scene_set_property takes back what this returns.
 #[skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -74,7 +74,7 @@ impl GetProperty {
 
 impl Op for GetProperty {
     const NAME: &'static str = "scene_get_property";
-    const POLICY: Policy = IN_EDITOR.core();
+    const POLICY: Policy = IN_ANY_SESSION.core();
     type Effect = Read;
     type Output = Values;
 
@@ -86,6 +86,7 @@ register!(GetProperty);
 
 /// Set a property of a node in the open scene, or many with `writes` as one undo step, and read it
 /// back. Check `applied`: the engine may clamp or ignore a value. Rename with scene_arrange_node.
+/// With a game attached, it changes that instead.
 #[skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SetProperty {
@@ -209,7 +210,7 @@ impl SetProperty {
 
 impl Op for SetProperty {
     const NAME: &'static str = "scene_set_property";
-    const POLICY: Policy = IN_EDITOR.core().idempotent();
+    const POLICY: Policy = IN_ANY_SESSION.core().idempotent();
     type Effect = Destroy;
     type Output = Edit<Writes>;
 

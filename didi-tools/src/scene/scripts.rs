@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Edit;
-use crate::{FilePath, IN_EDITOR, Name, NodePath, number};
+use crate::{FilePath, IN_ANY_SESSION, IN_EDITOR, Name, NodePath, number};
 
 /// Give a node of the open scene a script, if it has none.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -52,8 +52,8 @@ impl Op for DetachScript {
     type Output = Edit<Scripted>;
 }
 
-/// Call a method that a node's @tool script declares, in the editor, and wait for its result. What
-/// it does cannot be undone.
+/// Call a method that a node's script declares, and wait for its result: in the attached game, or in
+/// the editor for a @tool script. What it does cannot be undone.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CallMethod {
     /// The node.
@@ -87,7 +87,7 @@ pub struct Called {
 
 impl Op for CallMethod {
     const NAME: &'static str = "scene_call_method";
-    const POLICY: Policy = IN_EDITOR.confirmed(Confirm::Always);
+    const POLICY: Policy = IN_ANY_SESSION.confirmed(Confirm::Always);
     type Effect = Destroy;
     type Output = Called;
 

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::time::sleep;
 
 use super::{LaunchEditor, Sessions, refusals, routes::Route};
-use crate::{EDITOR, editor::Footprint};
+use crate::{EDITOR, GAME, editor::Footprint};
 
 /// How long an engine has to answer. The link waits 2 s more to learn if the call had started.
 const ENGINE_DEADLINE: Duration = Duration::from_secs(15);
@@ -48,6 +48,22 @@ impl Host for Sessions {
     }
 
     async fn send(&self, request: HostRequest<'_>, cx: &Context) -> Exchange {
+        let mut exchange = self.deliver(request, cx).await;
+        let is_gone = |error: &Error| {
+            let was_cut_off = error.details().get("transport").is_some_and(|loss| loss["timed_out"] == false);
+            was_cut_off
+                || error.status() == Status::NOT_CONNECTED
+                || (error.status() == Status::NOT_FOUND && exchange.session.is_none())
+        };
+        if let Some(error) = exchange.result.as_ref().err().filter(|error| is_gone(error)) {
+            exchange.result = Err(self.explain_silence(request.session_id, error.clone()).await);
+        }
+        exchange
+    }
+}
+
+impl Sessions {
+    async fn deliver(&self, request: HostRequest<'_>, cx: &Context) -> Exchange {
         let route = match self.route_or_launch(&request, cx).await {
             Ok(route) => route,
             Err(refusal) => return Exchange::new(None, Err(refusal)),
@@ -68,10 +84,11 @@ impl Host for Sessions {
         }
         loss.report(&request, false)
     }
-}
-
-impl Sessions {
     async fn route_or_launch(&self, request: &HostRequest<'_>, cx: &Context) -> Result<Arc<Route>> {
+        // A request that a game could have run is refused instead, or it would change the scene by mistake.
+        if !request.suits(GAME) && request.session_id.is_none() {
+            self.leave_ended_game().await;
+        }
         let found = self.route(request.session_id).await;
         let is_settled = found.as_ref().is_ok_and(|route| request.suits(&route.session.kind));
         if is_settled
@@ -88,11 +105,13 @@ impl Sessions {
     async fn attempt(&self, route: Arc<Route>, request: &HostRequest<'_>, cx: &Context) -> Result<Exchange, Loss> {
         let session = Some(route.session.clone());
         if !request.suits(&route.session.kind) {
-            return Ok(Exchange::new(session, Err(refusals::wrong_kind(route.identity(), request.session_kinds))));
+            let games =
+                self.of_project().into_iter().map(|session| session.identity).filter(|other| other.kind == GAME);
+            let refusal = refusals::wrong_kind(route.identity(), request.session_kinds, &Vec::from_iter(games));
+            return Ok(Exchange::new(session, Err(refusal)));
         }
-        if request.mutates
-            && let Err(refusal) = self.check_edits_survive(route.identity()).await
-        {
+        let changes_editor = request.mutates && route.session.kind == EDITOR;
+        if changes_editor && let Err(refusal) = self.check_edits_survive(route.identity()).await {
             return Ok(Exchange::new(session, Err(refusal)));
         }
         cx.allow(ATTEMPT_TIME + request.extra_time);
@@ -112,7 +131,7 @@ impl Sessions {
                 return Err(Loss { route, lost, waited: started.elapsed() });
             }
         };
-        if let Some(answer) = reply.result.as_deref().ok().filter(|_| request.mutates) {
+        if let Some(answer) = reply.result.as_deref().ok().filter(|_| changes_editor) {
             self.note_saving(route.identity(), answer).await;
         }
         let mut exchange = Exchange::new(session, reply.result);
@@ -170,6 +189,12 @@ impl Loss {
                 later,
             ),
             (false, false) => refusals::session_ended(identity),
+        };
+        let endless = "A script may be in an endless loop. This ends a launched game all the same.";
+        let error = if timed_out && identity.kind == GAME {
+            error.remedied(Remedy::call("runtime_stop", endless))
+        } else {
+            error
         };
         let waited_ms = waited.as_millis();
         let error = error

@@ -1,5 +1,4 @@
 use std::{
-    env,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -16,7 +15,9 @@ use super::{Attached, Sessions, owned::OwnedEditor, refusals, routes::Route};
 use crate::{
     addon,
     editor::{EditorState, GetState},
-    engine, yes,
+    engine,
+    project::Project,
+    yes,
 };
 
 const POLL_PERIOD: Duration = Duration::from_millis(50);
@@ -135,16 +136,8 @@ impl Sessions {
 
     /// Refuses whatever would keep a new editor from ever answering, and returns its executable.
     async fn preflight(&self, request: &LaunchEditor) -> Result<PathBuf> {
-        let root = self.project.root();
-        let settings = self.project.settings()?;
-        if !settings.enables_plugin(addon::PLUGIN) || !root.join(addon::FOLDER).join(addon::BUILD_ID_FILE).exists() {
-            let fix = format!("Run `didi setup` in {}.", root.display());
-            let message = format!("This server's addon is not installed and enabled in the project. {fix}");
-            return Err(Error::new(Status::CONFLICT, message, Remedy::restart_with(fix)).coded("addon_not_installed"));
-        }
-        let has_display =
-            ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some_and(|value| !value.is_empty()));
-        if !request.headless && cfg!(target_os = "linux") && !has_display {
+        self.project.check_addon()?;
+        if !request.headless && !engine::has_desktop() {
             let message = "There is no display for a window: neither DISPLAY nor WAYLAND_DISPLAY is set.";
             return Err(Error::new(Status::CONFLICT, message, Remedy::retry_with("headless", true)).coded("no_display"));
         }
@@ -170,6 +163,19 @@ impl Sessions {
             }
             sleep(POLL_PERIOD).await;
         }
+    }
+}
+
+impl Project {
+    pub(crate) fn check_addon(&self) -> Result<()> {
+        if self.settings()?.enables_plugin(addon::PLUGIN)
+            && self.root().join(addon::FOLDER).join(addon::BUILD_ID_FILE).exists()
+        {
+            return Ok(());
+        }
+        let fix = format!("Run `didi setup` in {}.", self.root().display());
+        let message = format!("This server's addon is not installed and enabled in the project. {fix}");
+        Err(Error::new(Status::CONFLICT, message, Remedy::restart_with(fix)).coded("addon_not_installed"))
     }
 }
 

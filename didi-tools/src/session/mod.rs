@@ -1,6 +1,7 @@
 //! Which engine the live tools talk to: finding, attaching, reconnecting and launching.
 
 mod delivery;
+mod games;
 mod launch;
 mod owned;
 mod refusals;
@@ -14,10 +15,10 @@ use didi_core::ServerBuilder;
 use didi_transport::link::{Descriptor, Folders, Identity};
 use tokio::sync::Mutex;
 
-pub use self::{launch::*, tools::*};
-use self::{owned::OwnedEditor, routes::Routes};
+use self::{games::Games, owned::OwnedEditor, routes::Routes};
 use crate::{EDITOR, project::Project};
 
+pub use self::{launch::*, tools::*};
 /// The way from a server to the editors and games of one project. Clones share everything.
 #[derive(Clone)]
 pub struct Sessions {
@@ -30,6 +31,7 @@ pub struct Sessions {
     unsaved_in: Arc<Mutex<Option<Identity>>>,
     /// Also held for as long as an editor is being started, so that only one is.
     owned: Arc<Mutex<Option<OwnedEditor>>>,
+    games: Arc<Mutex<Games>>,
 }
 
 impl Sessions {
@@ -44,6 +46,7 @@ impl Sessions {
             routes: Arc::default(),
             unsaved_in: Arc::default(),
             owned: Arc::default(),
+            games: Arc::default(),
         }
     }
 

@@ -84,9 +84,10 @@ impl Route {
 }
 
 impl Sessions {
-    /// Ends the editor that this server started, if there is one. It first keeps copies of its
+    /// Ends the games and the editor that this server started. The editor first keeps copies of its
     /// unsaved work, which are logged. If it cannot, it is left running.
     pub async fn close(&self) {
+        self.kill_games().await;
         let Some(mut editor) = self.owned.lock().await.take() else { return };
         let (Ok(None), Some(id)) = (editor.child.try_wait(), &editor.session_id) else { return };
         match async { self.route(Some(id)).await?.ask(&Quit {}, sleep(QUIT_TIME)).await }.await {

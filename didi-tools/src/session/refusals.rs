@@ -64,13 +64,18 @@ pub(super) fn foreign_project(identity: &Identity, project: &Project) -> Error {
         .with("server_project_root", project.root())
 }
 
-pub(super) fn wrong_kind(identity: &Identity, allowed: &[&str]) -> Error {
+pub(super) fn wrong_kind(identity: &Identity, allowed: &[&str], games: &[Identity]) -> Error {
     let message = format!(
         "This tool needs a session of kind {}, and the attached one is of kind {}.",
         allowed.join(" or "),
         identity.kind
     );
-    let remedy = if allowed.contains(&EDITOR) { launch() } else { choose_another() };
+    let remedy = match games {
+        _ if allowed.contains(&EDITOR) => launch(),
+        [] => Remedy::call_with("runtime_launch", "lockstep", true, "It starts the game and attaches."),
+        [only] => Remedy::call_with(ATTACH, "session_id", &*only.session_id, "That is the game that runs."),
+        _ => choose_another(),
+    };
     Error::new(Status::CONFLICT, message, remedy)
         .coded("session_kind_rejected")
         .with("selected_session_kind", &identity.kind)

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::{Sessions, refusals};
-use crate::EDITOR;
+use crate::{EDITOR, GAME};
 
 /// An open connection to one session.
 pub(super) struct Route {
@@ -115,6 +115,22 @@ impl Sessions {
         routes.passed_over =
             self.folders.scan().sessions.into_iter().map(|session| session.identity.session_id).collect();
         Ok(route)
+    }
+
+    /// The session that was chosen last, whether or not it still runs.
+    pub(super) async fn chosen(&self) -> Option<Identity> {
+        match &self.routes.lock().await.choice {
+            Choice::Found(identity) | Choice::Attached(identity) => Some(identity.clone()),
+            Choice::Any | Choice::Detached => None,
+        }
+    }
+
+    /// If the attached session was a game and has ended, chooses as if none had been attached.
+    pub(super) async fn leave_ended_game(&self) {
+        let Some(game) = self.chosen().await.filter(|chosen| chosen.kind == GAME) else { return };
+        if self.named(&game.session_id, true).is_err() {
+            self.routes.lock().await.choice = Choice::Any;
+        }
     }
 
     /// Stops choosing a session, and returns the one that was chosen.

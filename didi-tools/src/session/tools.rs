@@ -16,7 +16,7 @@ use super::{
 const MANAGES_SESSIONS: Policy = Policy::local().without_host(Mode::LocalSessionManagement).core().idempotent();
 
 impl Sessions {
-    pub(super) fn of(cx: &Context) -> Result<&Self> {
+    pub(crate) fn of(cx: &Context) -> Result<&Self> {
         cx.state().map_err(|_| {
             let remedy = Remedy::restart_with("--project <folder with project.godot>");
             let error = Error::new(Status::NOT_CONNECTED, "This server was started without a project.", remedy);

@@ -51,3 +51,10 @@ fn png(frame: &RgbaImage) -> Result<Vec<u8>> {
     frame.write_with_encoder(encoder).map_err(Error::internal)?;
     Ok(file)
 }
+
+/// Attaches the first frame of a shoot. This blocks.
+#[cfg(feature = "bridge")]
+pub(crate) fn attach_photo(cx: &Context, super::Photos { shoot, frames, .. }: super::Photos) -> Result<()> {
+    let frame = frames.into_iter().next().and_then(|pixels| RgbaImage::from_raw(shoot.width, shoot.height, pixels.0));
+    attach(cx, &[(&frame.ok_or_else(|| Error::internal("A frame is not of its stated size."))?, true)]).map(drop)
+}

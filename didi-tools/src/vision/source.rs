@@ -1,13 +1,12 @@
 //! Where a capture comes from: a windowed session, or else an engine that is started for it.
 
-use std::{env, fs, path::Path, time::Duration};
+use std::{fs, time::Duration};
 
 use didi_core::{Context, Error, Remedy, Result, Status};
 use image::RgbaImage;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use tokio::process::Command;
 
 use super::{PHOTOGRAPHER_SOURCE, Pass, Photograph, Photos, Pixels, ScreenSwitch, Shoot, View};
 use crate::{
@@ -183,7 +182,8 @@ impl Subject {
     }
 
     async fn render(&self, cx: &Context, sitter: Sitter, order: Photograph) -> Result<Photos> {
-        let (engine, copy) = (windowed(&engine::locate().executable?)?, Scratch::new()?);
+        let (mut engine, copy) = (engine::windowed(&engine::locate().executable?)?, Scratch::new()?);
+        engine.args(["--windowed", "--resolution", "64x64", "--audio-driver", "Dummy"]);
         let scene = match sitter {
             Sitter::Saved(path) => path,
             Sitter::Unsaved(text) => copy.write("open.tscn", text)?.to_string_lossy().into_owned(),
@@ -197,30 +197,4 @@ impl Subject {
         let frames = pixels.chunks(4 * (width * height) as usize).map(|frame| Pixels(frame.into())).collect();
         Ok(Photos { shoot, frames, view: None, switch: None })
     }
-}
-
-/// Godot with a small window. Without a desktop, that is on a virtual display.
-fn windowed(godot: &Path) -> Result<Command> {
-    let has_desktop = !cfg!(target_os = "linux")
-        || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some_and(|value| !value.is_empty()));
-    let mut command = match which::which("xvfb-run") {
-        _ if has_desktop => engine::command(godot),
-        Ok(xvfb) => {
-            let mut command = engine::command(&xvfb);
-            command.arg("--auto-servernum").arg(godot);
-            command
-        }
-        Err(_) => {
-            return Err(engine::unavailable(
-                "Godot needs a display to draw, and there is none.",
-                "DISPLAY set, or xvfb-run on PATH",
-            ));
-        }
-    };
-    // The engine gets another home, where it would not find this.
-    let authority =
-        env::home_dir().map(|home| home.join(".Xauthority")).filter(|_| env::var_os("XAUTHORITY").is_none());
-    command.envs(authority.filter(|file| file.exists()).map(|file| ("XAUTHORITY", file)));
-    command.args(["--windowed", "--resolution", "64x64", "--audio-driver", "Dummy"]);
-    Ok(command)
 }

@@ -1,0 +1,59 @@
+//! What only a running game does.
+
+mod aim;
+pub mod clock;
+mod events;
+mod explore;
+pub mod input;
+pub mod launch;
+mod step;
+mod ticks;
+mod watch;
+
+use didi_core::{Error, Plan, Remedy, Result, Status};
+use didi_tools::runtime::GetMoment;
+use godot::{classes::Engine, prelude::*};
+
+use crate::{animation, router::Router, scene::properties};
+
+pub fn route(router: &mut Router) {
+    router
+        .read(async |_: GetMoment| Ok(clock::moment()))
+        .write(animation::play)
+        .write(explore::explore)
+        .write(input::inject)
+        .write(properties::set_in_game)
+        .write(step::set_paused)
+        .write(step::run_frames)
+        .write(step::stop)
+        .write(ticks::simulate)
+        .write(watch::watch);
+}
+
+/// Nothing, for a program with a main loop of its own.
+pub fn try_tree() -> Option<Gd<SceneTree>> {
+    Engine::singleton().get_main_loop()?.try_cast().ok()
+}
+
+pub fn tree() -> Result<Gd<SceneTree>> {
+    try_tree()
+        .ok_or_else(|| Error::new(Status::CONFLICT, "This program has no scene tree.", Remedy::none("Run a scene.")))
+}
+
+/// The plan of a change to the game as a whole.
+fn plan() -> Plan {
+    Plan::changing("game", clock::moment())
+}
+
+pub fn quit_meanwhile() -> Error {
+    let remedy = Remedy::call("runtime_read_output", "It has what a launched game printed.");
+    let message = format!("The game quit during this call, after frame {}.", clock::frame());
+    Error::new(Status::GONE, message, remedy).coded("game_ended").with("frame", clock::frame())
+}
+
+/// Lets go of every engine object.
+pub fn forget() {
+    clock::end();
+    input::forget();
+    launch::forget();
+}

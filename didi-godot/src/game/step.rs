@@ -1,0 +1,75 @@
+//! Pausing, running frames and stopping.
+
+use std::time::Instant;
+
+use didi_core::{Error, Result};
+use didi_tools::runtime::{Paused, RunFrames, SetPaused, StepEnd, Stepped, StopGame, Stopped};
+
+use super::{
+    clock::{self, Running},
+    input, plan,
+};
+use crate::{
+    bridge::{frames, log_tap},
+    expression::Sensor,
+    router::Planned,
+};
+
+pub async fn set_paused(op: SetPaused) -> Result<Planned<Paused>> {
+    Ok(Planned::new(plan(), async move {
+        clock::set_paused(op.paused);
+        if clock::is_paused() != op.paused {
+            return Err(Error::internal("The game set its pause back at once.").coded("pause_state_mismatch"));
+        }
+        let status = if op.paused { "paused" } else { "running" }.into();
+        Ok(Paused { status, moment: clock::moment(), released_input_events: (!op.paused).then(input::waiting) })
+    }))
+}
+
+pub async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
+    Running::check()?;
+    let condition = |expression: &String| Sensor::new(expression, op.context_node.as_deref());
+    let mut until = op.until.as_ref().map(condition).transpose()?;
+    let probes = op.probes.iter().map(Sensor::of).collect::<Result<Vec<_>>>()?;
+    let gestures = input::prepare(&op.events).await?;
+
+    Ok(Planned::new(plan(), async move {
+        let (started, sent, mut frames) = (Instant::now(), input::sent(), 0);
+        input::schedule(gestures);
+        let running = Running::start();
+        let stopped_reason = loop {
+            if until.as_mut().is_some_and(Sensor::holds) {
+                break StepEnd::ConditionMet;
+            } else if op.stop_on_engine_error && log_tap::error_count() > 0 {
+                break StepEnd::EngineError;
+            } else if frames == op.limit() {
+                break StepEnd::FramesElapsed;
+            } else if started.elapsed().as_secs() >= op.timeout_seconds {
+                break StepEnd::Timeout;
+            }
+            frames::next().await;
+            frames += 1;
+        };
+        drop(running);
+        let is_met = stopped_reason == StepEnd::ConditionMet;
+        Ok(Stepped {
+            status: "stepped".into(),
+            frames,
+            stopped_reason,
+            condition_met: until.is_some().then_some(is_met),
+            condition: until.filter(|_| !is_met).map(Sensor::reading),
+            probes: probes.into_iter().map(Sensor::reading).collect(),
+            moment: clock::moment(),
+            released_input_events: input::sent() - sent,
+        })
+    }))
+}
+
+pub async fn stop(op: StopGame) -> Result<Planned<Stopped>> {
+    let mut tree = super::tree()?;
+    Ok(Planned::new(plan(), async move {
+        clock::end();
+        tree.quit_ex().exit_code(op.exit_code.into()).done();
+        Ok(Stopped::new("stopping", Some(op.exit_code.into())))
+    }))
+}

@@ -1,0 +1,211 @@
+use std::time::{Duration, Instant};
+
+use didi_core::{Context, Destroy, Error, Plan, Policy, Remedy, Result, Status, Tool, members, register};
+use didi_transport::link::Folders;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::time::timeout;
+
+use super::{
+    player::Player,
+    records::{Evidence, Run},
+    report::{Outcome, Report, StepReport},
+    start::{self, Start},
+    steps::{Kind, Step},
+};
+use crate::{
+    FilePath,
+    engine::{self, Game, Scratch},
+    files::{self, Change, Draft},
+    is_false, number,
+    project::Project,
+    yes,
+};
+
+/// How the name of a scenario's file ends.
+pub const FILE_SUFFIX: &str = ".scenario.json";
+const TAIL_LINES: usize = 20;
+
+/// What a scenario's file holds.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+struct Scenario {
+    /// What to record it as.
+    #[schemars(pattern("^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"))]
+    name: String,
+    /// The scene to run.
+    scene_path: FilePath,
+    /// For the game's random numbers.
+    #[serde(default)]
+    seed: i64,
+    /// Do not fail when the game logs an error.
+    #[serde(default, skip_serializing_if = "is_false")]
+    allow_errors: bool,
+    /// False gives the game a window, and a failure a picture. So does a capture step.
+    #[serde(default = "yes")]
+    headless: bool,
+    /// For the whole run, in real time.
+    #[serde(default = "number::<u64, 60>")]
+    #[schemars(range(min = 1, max = 3600))]
+    timeout_seconds: u64,
+    /// In order, until one fails.
+    #[schemars(length(min = 1, max = 1024))]
+    steps: Vec<Step>,
+}
+
+/// Prove behaviour: run a scene from its start in lockstep, with input and assertions, the same way
+/// every time and faster than real time. Any logged error fails it. With save_path, one that passes
+/// becomes a regression test for `didi test`.
+#[derive(Clone, Deserialize, JsonSchema)]
+struct RunScenario {
+    #[serde(flatten)]
+    scenario: Scenario,
+    /// Where to keep it if it passes: res://tests/jump.scenario.json.
+    save_path: Option<FilePath>,
+    /// Replace that file.
+    #[serde(default)]
+    overwrite: bool,
+}
+
+impl Change for RunScenario {
+    type Outcome = String;
+
+    fn draft(&self, draft: &mut Draft) -> Result<String> {
+        let path = draft.project.writable(self.save_path.as_deref().unwrap_or_default(), "save_path")?;
+        if !path.ends_with(FILE_SUFFIX) {
+            let corrected = format!("{}{FILE_SUFFIX}", path.trim_end_matches(".json"));
+            return Err(Error::new(
+                Status::INVALID,
+                format!("A scenario's file ends in {FILE_SUFFIX}."),
+                Remedy::retry_with("save_path", corrected),
+            ));
+        }
+        let text = serde_json::to_string_pretty(&self.scenario).map_err(Error::internal)? + "\n";
+        draft.create(&path, text, self.overwrite).map(|_| path)
+    }
+}
+
+impl Scenario {
+    /// The scene's path, if nothing is wrong.
+    fn check(&self, project: &Project) -> Result<String> {
+        let check = |(at, step): (_, &Step)| step.check().map_err(|error| error.within(&format!("steps[{at}]")));
+        self.steps.iter().enumerate().try_for_each(check).and_then(|()| project.check_addon())?;
+        Ok(start::scene(project, Some(&self.scene_path))?.unwrap_or_default())
+    }
+
+    fn is_headless(&self) -> bool {
+        self.headless && self.steps.iter().all(|step| step.kind != Kind::Capture)
+    }
+
+    /// Runs the steps, and gives the failure that is no step's, if there is one.
+    async fn play(&self, cx: &Context, game: &Game, folders: &Folders, done: &mut Vec<StepReport>) -> Option<String> {
+        let mut player = match Player::join(game, folders, !self.allow_errors).await {
+            Ok(player) => player,
+            Err(error) => return Some(error.to_string()),
+        };
+        let at_start = player.first_error().await;
+        for (index, step) in self.steps.iter().enumerate().take_while(|_| at_start.is_none()) {
+            let kind = members(step)["kind"].as_str().unwrap_or_default().into();
+            let mut report = StepReport { index, kind, label: step.label.clone(), ..StepReport::default() };
+            if let Err(error) = player.perform(cx, step, &mut report).await {
+                report.failure = Some(error.to_string());
+            }
+            let has_failed = report.failure.is_some();
+            done.push(StepReport { frame: player.frame, ..report });
+            if has_failed {
+                break;
+            }
+        }
+        if !self.is_headless() && (at_start.is_some() || done.last().is_some_and(|last| last.failure.is_some())) {
+            player.capture(cx).await.ok();
+        }
+        at_start
+    }
+
+    async fn run(&self, cx: &Context, scene_path: String) -> Result<Report> {
+        let (home, patience, started) = (Scratch::new()?, Duration::from_secs(self.timeout_seconds), Instant::now());
+        let start =
+            Start { scene: Some(&scene_path), headless: self.is_headless(), seed: Some(self.seed), home: Some(&home) };
+        let (mut command, folders) = (start.command(Project::of(cx)?)?, Folders::only(home.path("sessions")));
+        command.env(Folders::VARIABLE, folders.primary());
+        cx.allow(patience + Duration::from_secs(30));
+        let (game, mut steps) =
+            (Game::start(command, self.steps.iter().filter_map(Step::sought).collect())?, Vec::new());
+        let played = tokio::select! {
+            played = engine::reporting(cx, "Playing.", timeout(patience, self.play(cx, &game, &folders, &mut steps))) => played,
+            () = cx.cancelled() => return Err(engine::cancelled()),
+        };
+        let late = |_| {
+            Some(format!(
+                "Step {} was not done after {} s. A script may be in an endless loop.",
+                steps.len(),
+                patience.as_secs()
+            ))
+        };
+        let failure = played.unwrap_or_else(late).or_else(|| steps.last()?.explain());
+        let assertions =
+            self.steps.iter().zip(&steps).filter(|(step, done)| step.is_assertion() && done.failure.is_none()).count();
+        let frames = steps.last().map_or(0, |last| last.frame);
+        let (verdict, summary) = match failure {
+            Some(failure) => (Outcome::Fail, failure),
+            None if assertions == 0 => (Outcome::Inconclusive, "It ran, but it asserts nothing.".into()),
+            None => (Outcome::Pass, format!("{assertions} of {assertions} assertions held, over {frames} frames.")),
+        };
+        let (errors, output_tail) = game
+            .read(|heard| {
+                let tail = heard.ring.records().rev().take(if verdict == Outcome::Fail { TAIL_LINES } else { 0 });
+                let tail = Vec::from_iter(tail.map(|record| format!("{:.500}", record.message)));
+                (heard.faults.errors().cloned().collect(), tail.into_iter().rev().collect())
+            })
+            .await;
+        game.kill().await;
+        Ok(Report {
+            name: self.name.clone(),
+            verdict,
+            summary,
+            scene_path,
+            seed: self.seed,
+            headless: self.is_headless(),
+            assertions,
+            frames,
+            duration_ms: started.elapsed().as_millis() as u64,
+            steps,
+            errors,
+            output_tail,
+            unsaved_files: files::unsaved(cx).await,
+            record: None,
+            saved_to: None,
+        })
+    }
+}
+
+impl Tool for RunScenario {
+    const NAME: &'static str = "runtime_run_scenario";
+    const POLICY: Policy = Policy::local().job().open_world();
+    type Effect = Destroy;
+    type Output = Report;
+
+    async fn plan(&self, cx: &Context) -> Result<Plan> {
+        let scene = self.scenario.check(Project::of(cx)?)?;
+        let saving = if self.save_path.is_some() { files::preview(cx, self).await? } else { Plan::default() };
+        Ok(saving.and(scene, ()))
+    }
+
+    async fn call(self, cx: &Context) -> Result<Report> {
+        self.plan(cx).await?;
+        let scene_path = self.scenario.check(Project::of(cx)?)?;
+        start::prepare(cx).await?;
+        let evidence = Evidence::gather(cx, vec![scene_path.clone()]).await?;
+        let mut report = self.scenario.run(cx, scene_path).await?;
+        let run = Run::Scenario {
+            scene_path: report.scene_path.clone(),
+            assertions: report.assertions,
+            frames: report.frames,
+        };
+        report.record = evidence.record(cx, &report.name, report.verdict, &report.summary, run).await;
+        if self.save_path.is_some() && report.verdict == Outcome::Pass {
+            report.saved_to = Some(files::commit(cx, &self).await.map_err(|error| error.reporting(&report))?.0);
+        }
+        Ok(report)
+    }
+}
+register!(RunScenario);

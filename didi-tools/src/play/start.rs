@@ -1,0 +1,92 @@
+//! The command that starts the game, and what must be there first.
+
+use std::time::Duration;
+
+use didi_core::{Context, Error, Result};
+use tokio::{process::Command, sync::Mutex};
+
+use crate::{
+    addon::{BYSTANDER_VARIABLE, LAUNCHED_VARIABLE, LOCKSTEP_VARIABLE, OWNER_VARIABLE},
+    engine::{self, Scratch},
+    index::FileKind,
+    not_writable,
+    project::{Project, blocking},
+    session::Sessions,
+};
+
+const IMPORT_TIME: Duration = Duration::from_secs(900);
+
+/// Does what an editor would have done before a run. An open one has done it.
+pub async fn prepare(cx: &Context) -> Result<()> {
+    static ALONE: Mutex<()> = Mutex::const_new(());
+    if !Sessions::of(cx)?.editors().is_empty() {
+        return Ok(());
+    }
+    cx.allow(IMPORT_TIME);
+    let _alone = ALONE.lock().await;
+    let needs_import = blocking(cx, |project| {
+        let has_extensions = project.on_disk(&(project.data_folder() + "extension_list.cfg")).exists();
+        let index = project.index();
+        let lacks_extensions = !has_extensions && index.files().any(|file| file.path.ends_with(".gdextension"));
+        Ok(lacks_extensions || !engine::unimported_assets(&index).is_empty())
+    });
+    if needs_import.await? {
+        let home = Scratch::new()?;
+        let mut import = home.godot(&engine::locate().executable?, Project::of(cx)?.root());
+        import.arg("--import");
+        engine::run_for(cx, "Importing.", import, IMPORT_TIME).await?;
+    }
+    blocking(cx, |project| engine::refresh_caches(project).map_err(|error| not_writable(&project.data_folder(), error)))
+        .await
+}
+
+/// The path of the scene to run. Nothing stands for the main scene.
+pub fn scene(project: &Project, given: Option<&str>) -> Result<Option<String>> {
+    let Some(given) = given.filter(|given| !given.is_empty()) else {
+        let has_main =
+            project.settings()?.get("application/run/main_scene").is_some_and(|main| main.as_str() != Some(""));
+        return has_main
+            .then_some(None)
+            .ok_or_else(|| Error::invalid("scene_path", "The project has no main scene, so name one."));
+    };
+    let path = project.existing(given, "scene_path")?;
+    match FileKind::of(&path) {
+        FileKind::Scene | FileKind::BinaryScene | FileKind::Model => Ok(Some(path)),
+        _ => Err(Error::invalid("scene_path", format!("{path} is not a scene."))),
+    }
+}
+
+pub struct Start<'a> {
+    pub scene: Option<&'a str>,
+    pub headless: bool,
+    /// With it, the game runs in lockstep.
+    pub seed: Option<i64>,
+    /// A home for its saved games, instead of the person's.
+    pub home: Option<&'a Scratch>,
+}
+
+impl Start<'_> {
+    pub fn command(&self, project: &Project) -> Result<Command> {
+        let godot = engine::locate().executable?;
+        let mut command = if self.headless { engine::command(&godot) } else { engine::windowed(&godot)? };
+        if let Some(home) = self.home {
+            command = home.confine(command, project.root());
+        }
+        command.current_dir(project.root()).env_remove(BYSTANDER_VARIABLE).env_remove(OWNER_VARIABLE);
+        command.env(LAUNCHED_VARIABLE, "1").args(self.headless.then_some("--headless"));
+        if let Some(seed) = self.seed {
+            let ticks = project
+                .settings()?
+                .get("physics/common/physics_ticks_per_second")
+                .map_or(60.0, |ticks| ticks.to_float());
+            command.env(LOCKSTEP_VARIABLE, seed.to_string()).args([
+                "--disable-vsync",
+                "--fixed-fps",
+                &ticks.to_string(),
+            ]);
+        }
+        // Godot trims each argument, and then reads %20 as a space.
+        command.args(self.scene.map(|scene| scene.replace(' ', "%20")));
+        Ok(command)
+    }
+}

@@ -1,0 +1,96 @@
+//! The games that this server has launched. They are remembered for a while after they end.
+
+use std::{sync::Arc, time::Duration};
+
+use didi_core::{Context, Error, Op, Remedy, Result, Status};
+use didi_transport::link::Identity;
+use indexmap::IndexMap;
+use tokio::time::timeout;
+
+use super::Sessions;
+use crate::{
+    engine::Game,
+    runtime::{StopGame, Stopped},
+};
+
+const MAX_RUNNING: usize = 16;
+const MAX_ENDED: usize = 8;
+/// How long a game has to answer a stop, and again to end.
+const STOP_TIME: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub(super) struct Games {
+    /// By session id, oldest first.
+    launched: IndexMap<String, Arc<Game>>,
+    /// The last that was stopped, launched here or not, with its exit code.
+    stopped: Option<(String, Option<i32>)>,
+}
+
+impl Sessions {
+    pub(crate) async fn check_room_for_game(&self) -> Result<()> {
+        if self.games.lock().await.launched.values().filter(|game| !game.has_ended()).count() < MAX_RUNNING {
+            return Ok(());
+        }
+        let remedy = Remedy::call(StopGame::NAME, "Attach to one that is no longer needed, and stop it.");
+        Err(Error::new(Status::CONFLICT, format!("{MAX_RUNNING} launched games are running."), remedy))
+    }
+
+    /// Keeps a game that has announced itself, and makes it the chosen session.
+    pub(crate) async fn adopt_game(&self, id: &str, game: Arc<Game>) -> Result<Identity> {
+        let launched = &mut self.games.lock().await.launched;
+        let mut surplus = launched.values().filter(|game| game.has_ended()).count().saturating_sub(MAX_ENDED);
+        launched
+            .retain(|_, game| !game.has_ended() || surplus.checked_sub(1).inspect(|less| surplus = *less).is_none());
+        launched.insert(id.into(), game);
+        Ok(self.attach(id, false).await?.identity().clone())
+    }
+
+    /// The game with `id`, or else the chosen one, if this server launched it.
+    pub(crate) async fn launched_game(&self, id: Option<&str>) -> Option<Arc<Game>> {
+        let chosen = self.chosen().await;
+        self.games.lock().await.launched.get(id.or(chosen.as_ref().map(|chosen| &*chosen.session_id))?).cloned()
+    }
+
+    pub(crate) async fn stop_game(&self, op: &StopGame, cx: &Context) -> Result<Stopped> {
+        let id = cx.named_session().map(Into::into).or(cx.session().await.map(|session| session.id));
+        let stopped = match self.launched_game(id.as_deref()).await.filter(|game| !game.has_ended()) {
+            Some(game) => {
+                let has_agreed = timeout(STOP_TIME, cx.send(op)).await.is_ok();
+                match timeout(if has_agreed { STOP_TIME } else { Duration::ZERO }, game.ended()).await {
+                    Ok(ending) => Stopped::new("stopped", ending.exit_code),
+                    Err(_) => Stopped::new("killed", game.kill().await.exit_code),
+                }
+            }
+            None => cx.send(op).await?,
+        };
+        self.games.lock().await.stopped = id.map(|id| (id, stopped.exit_code));
+        Ok(stopped)
+    }
+
+    /// Says why a game gave no answer, where that is known.
+    pub(super) async fn explain_silence(&self, id: Option<&str>, error: Error) -> Error {
+        let chosen = self.chosen().await.map(|chosen| chosen.session_id);
+        let id = id.or(chosen.as_deref());
+        let stop = self.games.lock().await.stopped.clone().filter(|(stopped, _)| Some(&**stopped) == id);
+        if let Some((_, exit_code)) = stop {
+            let remedy = Remedy::call("runtime_launch", "It starts another. editor_launch goes back to the editor.");
+            return Error::new(Status::NOT_CONNECTED, "The game has been stopped.", remedy)
+                .coded("live_session_ended")
+                .retryable(false)
+                .with("incident", "game_stopped")
+                .with("exit_code", exit_code)
+                .with("requested_by", StopGame::NAME);
+        }
+        match self.launched_game(id).await {
+            // Its link closes a moment before its process ends.
+            Some(game) => timeout(STOP_TIME, game.obituary()).await.unwrap_or(error),
+            None => error,
+        }
+    }
+
+    pub(super) async fn kill_games(&self) {
+        for game in std::mem::take(&mut self.games.lock().await.launched).values() {
+            game.kill().await;
+        }
+    }
+}

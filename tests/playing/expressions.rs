@@ -1,0 +1,165 @@
+use proptest::{
+    prelude::*,
+    test_runner::{Config, TestRunner},
+};
+use serde_json::{Value, json};
+
+use super::Arena;
+use crate::{stage::Stage, support::Project};
+
+/// What the vault's code and the game's dice have done, and all that an expression could have written.
+fn traces(game: &mut Arena) -> Value {
+    let code = "var vault = node.get_node('Vault')\n\
+                seed(1)\n\
+                return [vault.marks, vault.plain, vault.items, vault.loot.size(), vault.dice.state, node.rolls, tree.get_node_count(), tree.paused]";
+    game.confirmed("exec_gdscript", json!({ "code": code }))["value"].take()
+}
+
+fn dice_are_untouched(game: &mut Arena) -> bool {
+    game.confirmed("exec_gdscript", json!({ "code": "var next = randi()\nseed(1)\nreturn next == randi()" }))["value"]
+        == true
+}
+
+#[test]
+fn an_expression_sees_the_game() {
+    let mut game = Arena::in_lockstep();
+    let before = traces(&mut game);
+    for (expression, value) in [
+        ("title", json!("Arena")),
+        ("node.get('position').x + self.ticks", json!(0.0)),
+        ("Globals.lives * 2 ** 3 % 5", json!(4)),
+        ("mode == Mode.CALM and not $Runner.is_on_floor()", json!(true)),
+        ("tree.get_node_count_in_group('heroes')", json!(1)),
+        ("tree.get_first_node_in_group(&'heroes').global_position", json!({ "x": 20.0, "y": 100.0 })),
+        ("%Runner.position.distance_to(Vector2.ZERO + Vector2(20, 96))", json!(4.0)),
+        ("get_node('/root/Arena/Menu/Go').text.to_upper()", json!("GO")),
+        (
+            "[$Vault.plain, $Vault.inner.plain, $Embedded.depth, $Vault.items[-1], $Vault.loot.gold]",
+            json!([7, 8, 4, 2, 5]),
+        ),
+        (
+            "$Vault.loot",
+            json!({ "gold": 5, "owner": { "type": "Control", "name": "Vault", "path": "/root/Arena/Vault" } }),
+        ),
+        ("{$Vault.inner: $Vault.lambda}", json!({ "{\"type\":\"RefCounted\"}": { "type": "Callable" } })),
+        ("[is_instance_valid($Vault.gone), $Vault.gone, nobody == null]", json!([false, null, true])),
+        ("'a' if 2 in $Vault.items else $Nobody", json!("a")),
+        ("'\\x41\\t'.repeat(2).size() if false else 'ab'.repeat(2).count('a')", json!(2)),
+        ("'abc'.size() + {'a': 1}.size()", json!(4)),
+        ("max(1, 0x10, -1_000) / 2.0", json!(8.0)),
+    ] {
+        assert_eq!(game.eval(expression), value, "{expression}");
+    }
+    assert_eq!(traces(&mut game), before);
+    let misspelt = game.refused("eval_gdscript", json!({ "expression": "tikcs" }), "expression_failed");
+    assert_eq!(misspelt["did_you_mean"], "ticks");
+}
+
+#[test]
+fn no_expression_runs_code_or_changes_state() {
+    let mut game = Arena::in_lockstep();
+    let before = traces(&mut game);
+    let writes = "plain = 1 | plain += 1 | set('plain', 1) | set_deferred('plain', 1) | set_meta('a', 1) | queue_free() | free() \
+        | items.append(1) | items.sort() | items.pop_back() | loot.clear() | loot.get_or_add('a') | tree.quit() | tree.set_pause(true) \
+        | add_to_group('a') | plain; plain = 1 | var a = 1";
+    let dice = "randi() | seed(2) | items.pick_random() | items.shuffle() | dice.randf()";
+    let calls = "count_marks() | call('mark') | callv('mark', []) | call_deferred('mark') | action.call() | action() | (lambda)() \
+        | items.map(action) | items.any(lambda) | emit_signal('ready') | ready.emit() | notification(13) | propagate_call('mark') \
+        | tree.call_group('heroes', 'free') | func(): return 1 | await ready | get_rect() | get_minimum_size() | duplicate()";
+    let getters = "inline | named | node.inline | node['named'] | get('inline') | inner.hidden + $Nobody | magic | get('magic/deep') \
+        | 'inline' in node | get_indexed('inline') | get_property_list() | box.content_margin_left | get_script().marks | marks";
+    let texts = "str(node) | str([node]) | str(inner) | '%s' % node | '%s' % [inner] | '{0}'.format([node]) | ','.join([node]) \
+        | to_string() | var_to_str(node) | 'a' + node | StringName(node) | has_meta(node) | 'a'.contains(node) | loot[inner] | node[inner]";
+    let world = "OS.execute('true', []) | Engine.time_scale | load('res://vault.gd') | preload('res://vault.gd') | instance_from_id(1) \
+        | str_to_var('1') | bytes_to_var_with_objects([]) | Node.new() | Callable(node, 'mark') | print(1) | FileAccess.open('a', 2)";
+    let crashes = "1 / 0 | (-9223372036854775807 - 1) / -1 | (-9223372036854775807 - 1) % -1 | Vector2i(-2147483648, 0) / -1 \
+        | Vector2i(1, 1) / 4294967296 | 'ab'.repeat(1000000) | 'a'.repeat(1000).repeat(1e9) | cycle | gone.name | get_child(9)";
+    for expression in [writes, dice, calls, getters, texts, world, crashes].iter().flat_map(|list| list.split(" | ")) {
+        let refusal = game
+            .call("eval_gdscript", json!({ "expression": expression, "context_node": "Vault" }))
+            .expect_err(expression);
+        assert!(
+            refusal["code"].as_u64() < Some(500) && refusal["data"]["beside"]["engine_diagnostics"].is_null(),
+            "{expression}: {refusal}"
+        );
+    }
+    assert!(dice_are_untouched(&mut game));
+    assert_eq!(traces(&mut game), before);
+    game.get("Vault", "inline");
+    assert_ne!(traces(&mut game), before, "the vault does notice");
+}
+
+/// `PROPTEST_CASES` sets how many.
+#[test]
+fn nor_does_any_that_is_made_up() {
+    let words = |list: &'static str| prop::sample::select(Vec::from_iter(list.split_whitespace()));
+    let members =
+        "plain inline named inner hidden items loot owner action lambda dice box gone magic script position x state";
+    let leaf = prop_oneof![
+        words(members).prop_map(String::from),
+        words(members).prop_map(|name| format!("'{name}'")),
+        words("node tree Globals $'..' null true 0 1 -1 2.5 INF NAN 9223372036854775807 -2147483648 '%s' 'magic/deep' Vector2i.ONE Vector3.UP").prop_map(String::from),
+    ];
+    let methods = Vec::from_iter(didi_tools::expression::allowed::methods());
+    let expression = leaf.prop_recursive(4, 24, 3, move |part| {
+        let list = || prop::collection::vec(part.clone(), 0..3).prop_map(|parts| parts.join(", "));
+        prop_oneof![
+            (part.clone(), words(members)).prop_map(|(base, name)| format!("({base}).{name}")),
+            (part.clone(), part.clone()).prop_map(|(base, key)| format!("({base})[{key}]")),
+            (part.clone(), prop::sample::select(methods.clone()), list())
+                .prop_map(|(base, name, list)| format!("({base}).{name}({list})")),
+            (words(didi_tools::expression::allowed::FUNCTIONS), list())
+                .prop_map(|(name, list)| format!("{name}({list})")),
+            (part.clone(), words("+ - * / % ** == < in and or << & |"), part.clone())
+                .prop_map(|(left, sign, right)| format!("({left} {sign} {right})")),
+            list().prop_map(|list| format!("[{list}]")),
+            (part.clone(), part.clone()).prop_map(|(key, value)| format!("{{{key}: {value}}}")),
+        ]
+    });
+    let mut game = Arena::in_lockstep();
+    let (before, mut runner, mut answered) = (traces(&mut game), TestRunner::deterministic(), 0);
+    let cases = Config::default().cases.max(5000);
+    for _ in 0..cases {
+        let expression = proptest::strategy::ValueTree::current(&expression.new_tree(&mut runner).unwrap());
+        match game.call("eval_gdscript", json!({ "expression": expression, "context_node": "Vault" })) {
+            Ok(_) => answered += 1,
+            Err(refusal) => {
+                assert!([400, 413, 422].contains(&refusal["code"].as_u64().unwrap()), "{expression}: {refusal}")
+            }
+        }
+    }
+    println!("{answered} of {cases} gave a value");
+    assert!(answered > cases / 20 && dice_are_untouched(&mut game));
+    assert_eq!(traces(&mut game), before);
+}
+
+#[test]
+fn in_the_editor_it_sees_the_open_scene_and_nothing_around_it() {
+    let mut stage = Stage::workshop();
+    assert_eq!(
+        stage.eval("[$Machine.count, friend.name, get_parent(), $Hero.get_path()]"),
+        json!([1, "Hero", null, "/root/Main/Hero"])
+    );
+    stage.refused("eval_gdscript", json!({ "expression": "tree.root" }), "expression_failed");
+    assert_eq!(
+        stage.refused("runtime_step", json!({}), "session_kind_rejected")["next_call"]["tool"],
+        "runtime_launch"
+    );
+}
+
+#[test]
+fn code_runs_only_where_the_server_allows_it_and_after_confirmation() {
+    let listed = Project::empty().serve(&[]).request("tools/list", json!({})).to_string();
+    assert!(listed.contains("eval_gdscript") && !listed.contains("\"exec_gdscript\""));
+    let mut game = Arena::in_lockstep();
+    game.refused("exec_gdscript", json!({ "code": "node.clicks = 9" }), "confirmation_required");
+    let code = "for turn in 2:\n\tawait tree.process_frame\nreturn [node.clicks, '''a\n b''']";
+    assert_eq!(game.confirmed("exec_gdscript", json!({ "code": code }))["value"], json!([0, "a\n b"]));
+    for code in ["pass\nreturn (", "pass\nnode.nobody.free()"] {
+        let token = game.ok("exec_gdscript", json!({ "code": code, "dry_run": true }))["mutation_preview"]["confirmation_token"].take();
+        assert_eq!(
+            game.refused("exec_gdscript", json!({ "code": code, "confirmation_token": token }), "script_error")["line"],
+            2
+        );
+    }
+}
