@@ -58,7 +58,11 @@ fn twenty_runs_end_in_the_same_bits_while_every_core_is_busy() {
     let is_done = AtomicBool::new(false);
     let states = thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !is_done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !is_done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop();
+                }
+            });
         }
         let states = scope.spawn(|| BTreeSet::from_iter((0..20).map(|_| play(7)))).join();
         is_done.store(true, Ordering::Relaxed);

@@ -128,6 +128,14 @@ fn a_saved_scenario_is_a_regression_test() {
 }
 
 #[test]
+fn the_example_game_passes_its_scenarios() {
+    let project = Project::game();
+    project.copy("examples/game/tests", "tests/");
+    let run = project.didi(&["test"]);
+    assert!(text(&run.stdout).contains("2 passed, 0 failed"), "{run:?}");
+}
+
+#[test]
 fn unit_tests_need_a_framework() {
     Project::arena().serve(&[]).refused("project_run_tests", json!({}), "no_test_framework");
 }

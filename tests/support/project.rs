@@ -65,7 +65,7 @@ impl Project {
         assert!(setup.status.success(), "{setup:?}");
     }
 
-    fn copy(&self, source: &str, folder: &str) {
+    pub fn copy(&self, source: &str, folder: &str) {
         for file in fs::read_dir(repository().join(source)).unwrap().flatten().filter(|file| file.path().is_file()) {
             self.write(&format!("{folder}{}", file.file_name().display()), fs::read(file.path()).unwrap());
         }

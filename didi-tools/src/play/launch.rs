@@ -12,7 +12,7 @@ use crate::{
     engine::{self, Game},
     files, number,
     project::Project,
-    runtime::{Cause, Fault, GetMoment, Level, Location, Moment, Record},
+    runtime::{Fault, GetMoment, Level, Location, Moment, Record},
     session::Sessions,
     yes,
 };
@@ -121,10 +121,10 @@ fn lines(Record { level, message, details, count, .. }: &Record) -> Vec<Line> {
 }
 
 impl From<Fault> for Diagnostic {
-    fn from(Fault { level, message, cause: Cause { location, error_type, stack }, count, .. }: Fault) -> Self {
-        let rule = ["engine_error", "engine_warning", "script_error", "shader_error"][usize::from(error_type) % 4];
-        let in_script = stack.first().filter(|_| !location.file.starts_with("res://")).cloned();
-        Self { severity: level, message, location: in_script.unwrap_or(location), rule, frames: stack, count }
+    fn from(Fault { level, message, cause, count, .. }: Fault) -> Self {
+        let rule =
+            ["engine_error", "engine_warning", "script_error", "shader_error"][usize::from(cause.error_type) % 4];
+        Self { severity: level, message, location: cause.place().clone(), rule, frames: cause.stack, count }
     }
 }
 

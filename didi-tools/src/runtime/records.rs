@@ -60,6 +60,11 @@ impl Cause {
     /// The `error_type` of an error that stopped a script, or kept it from compiling.
     pub const SCRIPT: u8 = 2;
 
+    /// The line to look at: its own if that is in the project, or else that of the script that was running.
+    pub fn place(&self) -> &Location {
+        self.stack.first().filter(|_| !self.location.file.starts_with("res://")).unwrap_or(&self.location)
+    }
+
     /// That of its record.
     pub fn level(&self) -> Level {
         if self.error_type == Self::WARNING { Level::Warning } else { Level::Error }
@@ -182,7 +187,7 @@ impl Fault {
 
 impl std::fmt::Display for Fault {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Location { file, line, .. } = self.cause.stack.first().unwrap_or(&self.cause.location);
+        let Location { file, line, .. } = self.cause.place();
         write!(out, "{file}:{line}: {}", self.message)
     }
 }
@@ -250,6 +255,14 @@ mod tests {
         let page = ring.page(&paging, "game");
         assert!(page.records.is_empty() && page.dropped_before_cursor && page.next_cursor == 2005);
         assert!(ring.sequence_of_fault.is_empty());
+    }
+
+    #[test]
+    fn a_script_that_does_not_compile_is_blamed_and_not_the_one_that_loads_it() {
+        let at = |file: &str| Location { file: file.into(), ..Location::default() };
+        let blamed =
+            |file| Cause { location: at(file), error_type: 0, stack: vec![at("res://loader.gd")] }.place().file.clone();
+        assert_eq!(["res://torn.gd", "core/io.cpp"].map(blamed), ["res://torn.gd", "res://loader.gd"]);
     }
 
     #[test]
