@@ -11,7 +11,7 @@ use crate::{
     classes,
     codec::{Decoder, Slot},
     editor,
-    game::clock::Stopwatch,
+    game::clock::{self, Stopwatch},
     property::Property,
     record::{field, text},
     scene::Scene,
@@ -179,7 +179,8 @@ pub async fn completion(returned: Variant, patience: Duration) -> Result<Variant
     state.disconnect("completed", &listener);
     log_tap::check_scripts()?;
     result.take().ok_or_else(|| {
-        let message = format!("The method is still waiting after {} s, and may yet go on.", patience.as_secs());
+        let time = if clock::is_lockstep() { " of the game's time, which has run" } else { "" };
+        let message = format!("The method is still waiting after {} s{time}, and may yet go on.", patience.as_secs());
         Error::new(Status::TIMEOUT, message, Remedy::none("Look at the scene before you call it again."))
             .retryable(false)
             .with("outcome", "unknown_outcome")

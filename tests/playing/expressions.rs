@@ -46,6 +46,10 @@ fn an_expression_sees_the_game() {
         ("'a' if 2 in $Vault.items else $Nobody", json!("a")),
         ("'\\x41\\t'.repeat(2).size() if false else 'ab'.repeat(2).count('a')", json!(2)),
         ("'abc'.size() + {'a': 1}.size()", json!(4)),
+        (
+            "[get_tree().paused, get_viewport().size.x, len(rolls), Input.is_action_pressed('jump'), rolls.slice(0, 2, 0)]",
+            json!([false, 320, 2, false, []]),
+        ),
         ("max(1, 0x10, -1_000) / 2.0", json!(8.0)),
     ] {
         assert_eq!(game.eval(expression), value, "{expression}");
@@ -66,14 +70,14 @@ fn no_expression_runs_code_or_changes_state() {
     let calls = "count_marks() | call('mark') | callv('mark', []) | call_deferred('mark') | action.call() | action() | (lambda)() \
         | items.map(action) | items.any(lambda) | emit_signal('ready') | ready.emit() | notification(13) | propagate_call('mark') \
         | tree.call_group('heroes', 'free') | func(): return 1 | await ready | get_rect() | get_minimum_size() | duplicate()";
-    let getters = "inline | named | node.inline | node['named'] | get('inline') | inner.hidden + $Nobody | magic | get('magic/deep') \
+    let getters = "inline | named | node.inline | node['named'] | get('inline') | inner.hidden | magic | get('magic/deep') \
         | 'inline' in node | get_indexed('inline') | get_property_list() | box.content_margin_left | get_script().marks | marks";
     let texts = "str(node) | str([node]) | str(inner) | '%s' % node | '%s' % [inner] | '{0}'.format([node]) | ','.join([node]) \
         | to_string() | var_to_str(node) | 'a' + node | StringName(node) | has_meta(node) | 'a'.contains(node) | loot[inner] | node[inner]";
     let world = "OS.execute('true', []) | Engine.time_scale | load('res://vault.gd') | preload('res://vault.gd') | instance_from_id(1) \
         | str_to_var('1') | bytes_to_var_with_objects([]) | Node.new() | Callable(node, 'mark') | print(1) | FileAccess.open('a', 2)";
     let crashes = "1 / 0 | (-9223372036854775807 - 1) / -1 | (-9223372036854775807 - 1) % -1 | Vector2i(-2147483648, 0) / -1 \
-        | Vector2i(1, 1) / 4294967296 | 'ab'.repeat(1000000) | 'a'.repeat(1000).repeat(1e9) | cycle | gone.name | get_child(9)";
+        | Vector2i(1, 1) / 4294967296 | 'ab'.repeat(1000000) | 'a'.repeat(1000).repeat(1e9) | cycle | gone.name | [].back() | get_child(9)";
     for expression in [writes, dice, calls, getters, texts, world, crashes].iter().flat_map(|list| list.split(" | ")) {
         let refusal = game
             .call("eval_gdscript", json!({ "expression": expression, "context_node": "Vault" }))

@@ -24,6 +24,26 @@ fn a_running_game_has_had_its_input_when_the_call_answers() {
     let sent = game.send_input(json!([{ "type": "action", "action_name": "jump", "pressed": true }]));
     assert_eq!((&sent["outcome"], game.eval("jumps_in_process")), (&json!("completed"), json!(1)));
     eventually("it to stay pressed", || (game.eval("ticks_held").as_u64() > Some(5)).then_some(()));
+
+    let taps = (0..10).map(|tap| with(&hold("ui_right", 1), json!({ "at_frame": tap * 20 })));
+    game.send_input(taps.collect());
+    eventually("each tap to move it", || (game.eval("$Runner.position.x").as_f64() > Some(29.9)).then_some(()));
+}
+
+#[test]
+fn a_click_is_aimed_on_its_frame_and_minds_dialogs() {
+    let mut game = Arena::in_lockstep();
+    let click =
+        |text: &str, at: u32| json!({ "frames": 6, "events": [{ "type": "click", "text": text, "at_frame": at }] });
+    game.send_input(click("Go", 2)["events"].take());
+    game.set("Menu", "position", json!([10, 10]));
+    game.step(6);
+    let code = "var dialog = AcceptDialog.new()\nnode.add_child(dialog)\ndialog.confirmed.connect(node._on_clicked)\ndialog.popup_centered()";
+    game.confirmed("exec_gdscript", json!({ "code": code }));
+    assert_eq!(game.refused("runtime_step", click("Go", 2), "not_clickable")["frames"], 3);
+    game.ok("runtime_step", click("OK", 0));
+    game.ok("runtime_step", click("Go", 0));
+    assert_eq!(game.eval("clicks"), 3);
 }
 
 #[test]
@@ -49,6 +69,7 @@ fn controls_are_clicked_and_typed_into_under_every_stretch_mode() {
 #[test]
 fn input_that_would_do_nothing_is_refused_whole() {
     let mut game = Arena::in_lockstep();
+    game.step(1);
     let mut refused =
         |event, code| game.refused("runtime_inject_input", json!({ "events": [hold("jump", 1), event] }), code);
     let unknown = refused(hold("jmup", 1), "invalid_arguments");

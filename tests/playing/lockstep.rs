@@ -14,7 +14,11 @@ fn a_game_starts_before_its_first_frame_and_runs_only_the_frames_it_is_given() {
     let mut game = Arena::in_lockstep();
     assert_eq!([&game.launched["frame"], &game.launched["paused"]], [&json!(0), &json!(true)]);
     assert_eq!(game.eval("[ticks, frames, rolls.size(), get_viewport_rect().size.x]"), json!([0, 0, 2, 320.0]));
-    assert_eq!(game.ok("runtime_step", json!({ "frames": 9, "dry_run": true }))["dry_run"], true);
+    assert_eq!(
+        game.ok("runtime_step", json!({ "frames": 9, "events": [{ "type": "click", "text": "Go" }], "dry_run": true }))
+            ["dry_run"],
+        true
+    );
     assert_eq!(game.step(5000)["frame"], 5000);
     assert_eq!(game.eval("[ticks, frames, tree.paused]"), json!([5000, 5000, false]));
 
@@ -69,6 +73,17 @@ fn twenty_runs_end_in_the_same_bits_while_every_core_is_busy() {
         states.unwrap()
     });
     assert_eq!(states, [alone].into());
+}
+
+#[test]
+fn a_step_that_is_cancelled_stops() {
+    let mut game = Arena::in_lockstep();
+    let id = game.begin("runtime_step", json!({ "frames": 1_000_000, "timeout_seconds": 3600 }));
+    thread::sleep(std::time::Duration::from_millis(200));
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } });
+    game.send_bytes(format!("{cancel}\n").as_bytes());
+    let ticks = game.eval("ticks");
+    assert!(ticks.as_u64() < Some(1_000_000) && game.eval("ticks") == ticks);
 }
 
 #[test]

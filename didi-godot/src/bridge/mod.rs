@@ -5,7 +5,7 @@ pub mod footprint;
 pub mod frames;
 mod halt;
 pub mod log_tap;
-mod own_log;
+pub mod own_log;
 mod owner;
 mod pacer;
 mod service;

@@ -85,12 +85,14 @@ impl Service {
         else {
             return true;
         };
+        let may_stop = self.role == Role::Game && request.is_abandoned();
         self.desk.current.set(Some(request));
         let poll = AssertUnwindSafe(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop())));
         let polled =
             if self.role == Role::Editor { activity::as_agent(|| catch_unwind(poll)) } else { catch_unwind(poll) };
         let result = match polled {
             Ok(Poll::Ready(result)) => result,
+            Ok(Poll::Pending) if may_stop => Err(game::called_off()),
             Ok(Poll::Pending) => {
                 self.work = Some(work);
                 return false;

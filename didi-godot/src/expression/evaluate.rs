@@ -7,7 +7,10 @@ use std::{
 
 use didi_core::{Error, Remedy, Result, Status};
 use didi_tools::expression::{Expr, Kind, Operator, allowed};
-use godot::{classes::ProjectSettings, prelude::*};
+use godot::{
+    classes::{Engine, Input, ProjectSettings},
+    prelude::*,
+};
 
 use super::{
     json::kind_of,
@@ -45,7 +48,13 @@ impl Evaluator {
     pub fn run(&mut self, whole: &Expr, node: Gd<Node>, patience: Duration) -> Result<Variant> {
         (self.node, self.deadline) = (node, Instant::now() + patience);
         self.compared.clear();
-        self.value(whole)
+        // What the engine has against an expression is no error of the game's.
+        let mut engine = Engine::singleton();
+        let was_printing = engine.is_printing_error_messages();
+        engine.set_print_error_messages(false);
+        let value = self.value(whole);
+        engine.set_print_error_messages(was_printing);
+        value
     }
 
     fn all(&mut self, parts: &[Expr]) -> Result<Vec<Variant>> {
@@ -94,7 +103,9 @@ impl Evaluator {
             return Err(Error::new(Status::TIMEOUT, "The expression took too long.", Remedy::field("timeout_ms")));
         }
         // The editor's own nodes are out of reach.
-        let is_foreign = !self.scene.is_game && value.try_to().is_ok_and(|node| !self.scene.contains(&node));
+        let is_outside =
+            || value.try_to::<Gd<SceneTree>>().is_ok() || value.try_to().is_ok_and(|node| !self.scene.contains(&node));
+        let is_foreign = !self.scene.is_game && is_outside();
         Ok(if is_foreign { Variant::nil() } else { value })
     }
 
@@ -122,6 +133,7 @@ impl Evaluator {
         match name {
             "node" | "self" => Ok(self.node.to_variant()),
             "tree" if self.scene.is_game => Ok(game::tree()?.to_variant()),
+            "Input" if self.scene.is_game => Ok(Input::singleton().to_variant()),
             "tree" => {
                 Err(unreadable("`tree` is a running game's. In the editor, scene_get_group_members lists a group."))
             }

@@ -17,7 +17,12 @@ use super::{
     forbidden, unreadable,
     values::{as_text, is_plain, unfit},
 };
-use crate::{classes, property::Property, record::text, scene::Scene};
+use crate::{
+    classes,
+    property::{self, Property},
+    record::text,
+    scene::Scene,
+};
 
 /// It gives the variables as they are stored, whatever getters they have.
 const RAW_READER: &str = "@tool\nfunc read(object: Object) -> Dictionary:\n\treturn inst_to_dict(object)\n";
@@ -51,15 +56,9 @@ impl Declared {
                 .extend(script.get_script_constant_map().iter_shared().map(|(name, value)| (name.to_string(), value)));
             let source = script.get_source_code().to_string();
             declared.may_name_getters |= source.is_empty();
-            for before in source.match_indices("get").filter_map(|(at, _)| names_getter(&source, at)) {
-                declared.may_name_getters = true;
-                let name = before
-                    .rsplit("var ")
-                    .next()
-                    .and_then(|rest| rest.trim_start().split(|next| !is_in_word(next)).next());
-                declared.with_named_getter.extend(name.map(Into::into));
-            }
+            declared.with_named_getter.extend(with_named_getter(&source).map(Into::into));
         }
+        declared.may_name_getters |= !declared.with_named_getter.is_empty();
         declared
     }
 }
@@ -68,11 +67,13 @@ fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-/// The source before the `get` at `at`, if that is a whole word with `=` after it.
-fn names_getter(source: &str, at: usize) -> Option<&str> {
-    let (before, after) =
-        (&source[..at], source[at + 3..].trim_start_matches(|next: char| next.is_whitespace() || next == '\\'));
-    (!before.ends_with(is_in_word) && after.starts_with('=')).then_some(before)
+/// For each word `get` with `=` after it, the name of the last variable before it.
+fn with_named_getter(source: &str) -> impl Iterator<Item = &str> {
+    source.match_indices("get").filter_map(|(at, word)| {
+        let after = source[at + word.len()..].trim_start_matches(|next: char| next.is_whitespace() || next == '\\');
+        let before = Some(&source[..at]).filter(|before| !before.ends_with(is_in_word) && after.starts_with('='))?;
+        before.rsplit("var ").next()?.trim_start().split(|next| !is_in_word(next)).next()
+    })
 }
 
 fn would_run(name: &str) -> Error {
@@ -122,6 +123,9 @@ impl Objects {
         let mut classes = ClassDb::singleton();
         let getter = classes.class_get_property_getter(&class, name).to_string();
         if !getter.is_empty() {
+            if property::needs_tree(object, name) {
+                return Err(unreadable(format!("A node outside the tree has no {name}.")));
+            }
             // The engine reaches some getters by name, and others ask a virtual method.
             let is_overridden = [getter.clone(), format!("_{getter}"), format!("_get_{name}")]
                 .iter()
@@ -138,7 +142,8 @@ impl Objects {
         let native = classes.class_get_property_list(&class);
         let known =
             declared.variables.keys().cloned().chain(native.iter_shared().map(|property| text(&property, "name")));
-        Err(unreadable(format!("The {class} has no variable or property `{name:.64}`.")).suggesting(name, known))
+        Err(unreadable(format!("The {class} has no property `{name:.64}`, nor such a variable that is not static."))
+            .suggesting(name, known))
     }
 
     fn variable(
@@ -167,7 +172,11 @@ impl Objects {
             unmade => unmade.insert(classes::from_source(RAW_READER)?),
         };
         let stored = reader.call("read", vslice![*object]).try_to::<VarDictionary>().ok();
-        stored.and_then(|stored| stored.get(name)).ok_or_else(|| would_run(name))
+        // An inner class's source is that of its file.
+        let file = stored.as_ref().and_then(|stored| try_load::<Script>(&text(stored, "@path")).ok());
+        let is_plain =
+            file.is_some_and(|file| with_named_getter(&file.get_source_code().to_string()).all(|other| other != name));
+        stored.filter(|_| is_plain).and_then(|stored| stored.get(name)).ok_or_else(|| would_run(name))
     }
 
     pub fn call(&mut self, object: &Gd<Object>, name: &str, arguments: &[Variant]) -> Result<Variant> {

@@ -115,6 +115,9 @@ impl Values {
     }
 
     pub fn function(&mut self, name: &str, arguments: &[Variant]) -> Result<Variant> {
+        if let ("len", [container]) = (name, arguments) {
+            return self.method(container, "size", &[]);
+        }
         if !arguments.iter().all(is_plain) {
             return Err(forbidden(format!(
                 "`{name}()` takes no objects or containers here, since it could run _to_string."
@@ -135,6 +138,9 @@ impl Values {
             .is_some_and(|(text, times)| !(0..=MAX_REPEATED / text.len().max(1) as i64).contains(&times))
         {
             return Err(forbidden(format!("`repeat()` makes up to {MAX_REPEATED} bytes.")));
+        }
+        if matches!(name, "front" | "back") && !base.booleanize() {
+            return Err(unreadable(format!("An empty array has no {name}.")));
         }
         if !is_container && !arguments.iter().all(is_plain) {
             return Err(unfit(name, arguments));

@@ -26,6 +26,8 @@ thread_local! {
     static IS_HELD: Cell<bool> = const { Cell::new(false) };
     static IS_ENDING: Cell<bool> = const { Cell::new(false) };
     static FRAME: Cell<u64> = const { Cell::new(0) };
+    /// The last of those frames that had a physics tick, and the engine's count of ticks at any frame's end.
+    static LAST_TICK: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
     /// When a game in lockstep that has been resumed is due its next frame.
     static NEXT_FRAME: Cell<Option<Instant>> = const { Cell::new(None) };
 }
@@ -63,7 +65,14 @@ pub fn frames_count() -> bool {
 }
 
 pub fn count_frame() {
-    FRAME.set(frame() + u64::from(frames_count()));
+    let (counts, (ticked, ticks_before)) = (frames_count(), LAST_TICK.get());
+    FRAME.set(frame() + u64::from(counts));
+    let ticks = Engine::singleton().get_physics_frames();
+    LAST_TICK.set((if counts && ticks > ticks_before { frame() } else { ticked }, ticks));
+}
+
+pub fn has_ticked_since(frame: u64) -> bool {
+    LAST_TICK.get().0 > frame
 }
 
 pub fn set_paused(paused: bool) {

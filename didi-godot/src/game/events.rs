@@ -21,6 +21,8 @@ pub struct Gesture {
     pub release: Option<(u32, Event)>,
     /// The control that a click is aimed at.
     pub clicked: Option<String>,
+    /// A click that is for a later frame, when the control may be somewhere else.
+    unaimed: Option<InputEvent>,
 }
 
 fn create(class: &str, properties: impl Serialize) -> Event {
@@ -96,14 +98,18 @@ fn mouse(class: &str, asked: &InputEvent, position: Vector2) -> Event {
 }
 
 impl Gesture {
-    pub fn all(asked: &[InputEvent]) -> Result<Vec<Self>> {
-        let gesture = |(at, event)| Self::of(event).map_err(|error| error.within(&format!("events[{at}]")));
-        asked.iter().enumerate().map(gesture).collect()
+    pub fn aimed(self) -> Result<Self> {
+        self.unaimed.clone().map_or(Ok(self), |click| Self::of(&InputEvent { at_frame: None, ..click }))
     }
 
     pub fn of(asked: &InputEvent) -> Result<Self> {
-        let mut gesture =
-            Self { at_frame: asked.at_frame.unwrap_or(0), start: Vec::new(), release: None, clicked: None };
+        let mut gesture = Self {
+            at_frame: asked.at_frame.unwrap_or(0),
+            start: Vec::new(),
+            release: None,
+            clicked: None,
+            unaimed: None,
+        };
         let position = asked.position.map_or(Vector2::ZERO, Engined::engined);
         let button = match asked.r#type {
             InputKind::Action => {
@@ -113,6 +119,7 @@ impl Gesture {
             InputKind::Key => key(asked)?,
             InputKind::MouseButton => mouse("InputEventMouseButton", asked, position),
             InputKind::JoypadButton => create("InputEventJoypadButton", asked),
+            InputKind::Click if gesture.at_frame > 0 => return Ok(Self { unaimed: Some(asked.clone()), ..gesture }),
             InputKind::Click => {
                 let (path, middle) =
                     super::aim::at(&Scene::current()?, asked.target_node.as_deref(), asked.text.as_deref())?;

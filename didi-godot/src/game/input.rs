@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use didi_core::{Error, Op, Remedy, Result, Status};
 use didi_tools::{
     GAME,
-    runtime::{InjectInput, Injected, InputEvent, InputKind, Irreversible, RunFrames},
+    runtime::{InjectInput, Injected, InputEvent, InputKind, Irreversible, Level, RunFrames},
 };
 use godot::{classes::Input, prelude::*};
 
@@ -13,24 +13,28 @@ use super::{
     clock,
     events::{Event, Gesture},
 };
-use crate::{bridge::frames, router::Planned};
+use crate::{
+    bridge::{frames, own_log},
+    router::Planned,
+};
 
 const MAX_WAITING: usize = 4096;
 
-struct Due {
-    /// Counted from the game's first.
-    frame: u64,
-    events: Vec<Event>,
-    /// What lets go of them, and how many frames later.
-    release: Option<(u32, Event)>,
+/// What is being held.
+struct Hold {
+    since: u64,
+    until: u64,
+    release: Event,
 }
 
 #[derive(Default)]
 struct Schedule {
-    waiting: Vec<Due>,
-    /// The releases of what is being held, each with its frame.
-    held: Vec<(u64, Event)>,
+    /// Each with the frame after which it starts.
+    waiting: Vec<(u64, Gesture)>,
+    held: Vec<Hold>,
     sent: usize,
+    /// Why a click could not be aimed when its frame came.
+    miss: Option<Error>,
 }
 
 thread_local! {
@@ -50,41 +54,45 @@ pub fn waiting() -> usize {
     SCHEDULE.with_borrow(|schedule| schedule.waiting.len())
 }
 
-pub async fn prepare(asked: &[InputEvent]) -> Result<Vec<Gesture>> {
+pub fn take_miss() -> Option<Error> {
+    SCHEDULE.with_borrow_mut(|schedule| schedule.miss.take())
+}
+
+pub fn prepare(asked: &[InputEvent]) -> Result<Vec<Gesture>> {
     if waiting() + asked.len() > MAX_WAITING {
         let remedy = Remedy::call(RunFrames::NAME, "It delivers what is waiting.");
         return Err(Error::new(Status::CONFLICT, format!("Only {MAX_WAITING} events can wait."), remedy)
             .coded("input_queue_full"));
     }
-    if asked.iter().any(|event| event.r#type == InputKind::Click) {
-        frames::settle().await;
-    }
-    Gesture::all(asked)
+    // Nothing is laid out before the first frame.
+    let delay = u32::from(clock::frame() == 0 && asked.iter().any(|event| event.r#type == InputKind::Click));
+    let gesture = |(at, event): (_, &InputEvent)| {
+        let event = InputEvent { at_frame: Some(event.at_frame.unwrap_or(0).saturating_add(delay)), ..event.clone() };
+        Gesture::of(&event).map_err(|error| error.within(&format!("events[{at}]")))
+    };
+    asked.iter().enumerate().map(gesture).collect()
 }
 
 pub fn schedule(gestures: impl IntoIterator<Item = Gesture>) {
-    let due = |Gesture { at_frame, start, release, .. }| Due {
-        frame: clock::frame() + u64::from(at_frame),
-        events: start,
-        release,
-    };
+    let due = |gesture: Gesture| (clock::frame() + u64::from(gesture.at_frame), gesture);
     SCHEDULE.with_borrow_mut(|schedule| schedule.waiting.extend(gestures.into_iter().map(due)));
 }
 
 impl Schedule {
     fn take(&mut self, now: u64) -> Vec<Event> {
-        let mut events: Vec<_> =
-            self.held.extract_if(.., |(frame, _)| *frame <= now).map(|(_, release)| release).collect();
-        for Due { events: start, release, .. } in self.waiting.extract_if(.., |due| due.frame <= now) {
+        // In real time a frame may have no physics tick, which would then never see a short press.
+        let is_over = |hold: &mut Hold| hold.until <= now && clock::has_ticked_since(hold.since);
+        let mut events: Vec<_> = self.held.extract_if(.., is_over).map(|hold| hold.release).collect();
+        for (_, gesture) in self.waiting.extract_if(.., |(frame, _)| *frame <= now) {
+            let aimed = gesture.aimed().inspect_err(|miss| own_log::note(Level::Error, &miss.to_string()));
+            let Ok(Gesture { start, release, .. }) = aimed.map_err(|miss| self.miss = Some(miss)) else { continue };
             self.sent += 1;
             events.extend(start);
             let Some((frames, release)) = release else { continue };
             // Of two holds of one thing, the one that ends later decides.
-            let until = now + u64::from(frames);
-            match self.held.iter_mut().find(|(_, held)| is_same_control(held, &release)) {
-                Some((frame, _)) => *frame = until.max(*frame),
-                None => self.held.push((until, release)),
-            }
+            let earlier = self.held.extract_if(.., |hold| is_same_control(&hold.release, &release)).next();
+            let until = earlier.map_or(0, |hold| hold.until).max(now + u64::from(frames));
+            self.held.push(Hold { since: now, until, release });
         }
         events
     }
@@ -113,7 +121,7 @@ pub fn send_due() {
 }
 
 pub async fn inject(op: InjectInput) -> Result<Planned<Injected>> {
-    let gestures = prepare(&op.events).await?;
+    let gestures = prepare(&op.events)?;
     Ok(Planned::new(super::plan(), async move {
         let is_held = clock::is_held();
         let dispatched_event_count = gestures.iter().filter(|gesture| gesture.at_frame == 0 && !is_held).count();

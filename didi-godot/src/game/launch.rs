@@ -87,7 +87,12 @@ pub fn before_ready(at_ready: fn()) {
     let Some(mut window) = try_tree().map(|tree| tree.get("root").to::<Gd<Object>>()) else { return };
     // Without a window it would have 64 pixels, and a game laid out for those would be another game.
     if env::var_os(LAUNCHED_VARIABLE).is_some() && editor::is_headless() {
-        window.set("size", &places::game_size().to_vector2i().to_variant());
+        // The window takes its size from the display as it enters the tree, just before the scene does.
+        let mut root = window.clone();
+        let resize = Callable::from_fn("didi_resize", move |_| {
+            root.set("size", &places::game_size().to_vector2i().to_variant())
+        });
+        window.call("connect", vslice!["tree_entered", resize, ConnectFlags::ONE_SHOT]);
     }
     let seed = seed();
     // A game that this one starts is not the server's.

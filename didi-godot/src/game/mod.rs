@@ -45,6 +45,12 @@ fn plan() -> Plan {
     Plan::changing("game", clock::moment())
 }
 
+pub fn called_off() -> Error {
+    let message = format!("The call was given up after frame {}. What it had done stays done.", clock::frame());
+    Error::new(Status::CANCELLED, message, Remedy::none("Read the game's state before you go on."))
+        .with("frame", clock::frame())
+}
+
 pub fn quit_meanwhile() -> Error {
     let remedy = Remedy::call("runtime_read_output", "It has what a launched game printed.");
     let message = format!("The game quit during this call, after frame {}.", clock::frame());

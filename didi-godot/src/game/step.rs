@@ -31,10 +31,11 @@ pub async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
     let condition = |expression: &String| Sensor::new(expression, op.context_node.as_deref());
     let mut until = op.until.as_ref().map(condition).transpose()?;
     let probes = op.probes.iter().map(Sensor::of).collect::<Result<Vec<_>>>()?;
-    let gestures = input::prepare(&op.events).await?;
+    let gestures = input::prepare(&op.events)?;
 
     Ok(Planned::new(plan(), async move {
         let (started, sent, mut frames) = (Instant::now(), input::sent(), 0);
+        input::take_miss();
         input::schedule(gestures);
         let running = Running::start();
         let stopped_reason = loop {
@@ -49,6 +50,9 @@ pub async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
             }
             frames::next().await;
             frames += 1;
+            if let Some(miss) = input::take_miss() {
+                return Err(miss.with("frame", clock::frame()).with("frames", frames));
+            }
         };
         drop(running);
         let is_met = stopped_reason == StepEnd::ConditionMet;

@@ -4,10 +4,20 @@ use godot::prelude::*;
 
 /// `top` and its descendants, parents first, without the nodes that are internal to a class.
 pub fn nodes(top: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> + use<> {
+    walk(top, false)
+}
+
+/// With them, such as a dialog's buttons.
+pub fn all_nodes(top: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> + use<> {
+    walk(top, true)
+}
+
+fn walk(top: &Gd<Node>, internal: bool) -> impl Iterator<Item = Gd<Node>> + use<> {
     let mut pending = vec![top.clone()];
     std::iter::from_fn(move || {
         let node = pending.pop()?;
-        pending.extend((0..node.get_child_count()).rev().filter_map(|at| node.get_child(at)));
+        let places = 0..node.get_child_count_ex().include_internal(internal).done();
+        pending.extend(places.rev().filter_map(|at| node.get_child_ex(at).include_internal(internal).done()));
         Some(node)
     })
 }

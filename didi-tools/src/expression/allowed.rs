@@ -1,8 +1,8 @@
 //! What an expression may call. None of it writes, draws a random number or reaches a script.
 
-/// Global functions and constructors. They take no objects or containers.
+/// Global functions and constructors. They take no objects, and only `len` takes containers.
 pub const FUNCTIONS: &str = "abs absf absi acos asin atan atan2 bool ceil ceilf ceili clamp clampf clampi cos deg_to_rad \
-    exp float floor floorf floori fmod fposmod int is_equal_approx is_finite is_inf is_nan is_zero_approx lerp lerpf log \
+    exp float floor floorf floori fmod fposmod int is_equal_approx is_finite is_inf is_nan is_zero_approx len lerp lerpf log \
     max maxf maxi min minf mini pow rad_to_deg round roundf roundi sign signf signi sin snapped snappedf sqrt str tan \
     Color NodePath Rect2 Rect2i StringName Vector2 Vector2i Vector3 Vector3i Vector4";
 
@@ -23,7 +23,7 @@ pub const OBJECT_METHODS: &[(&str, &str)] = &[
     (
         "Node",
         "can_process find_child find_children get_child get_child_count get_children get_groups get_index get_node \
-         get_node_or_null get_parent get_path has_node is_ancestor_of is_in_group is_inside_tree is_node_ready \
+         get_node_or_null get_parent get_path get_tree get_viewport has_node is_ancestor_of is_in_group is_inside_tree is_node_ready \
          is_physics_processing is_processing",
     ),
     ("SceneTree", "get_first_node_in_group get_node_count get_node_count_in_group get_nodes_in_group has_group"),
@@ -39,6 +39,10 @@ pub const OBJECT_METHODS: &[(&str, &str)] = &[
     ("RayCast2D", RAY),
     ("RayCast3D", RAY),
     ("Timer", "is_stopped"),
+    ("Input", "get_action_strength get_axis get_vector is_action_pressed"),
+    ("AudioStreamPlayer", "is_playing"),
+    ("AudioStreamPlayer2D", "is_playing"),
+    ("AudioStreamPlayer3D", "is_playing"),
     ("AnimationPlayer", "is_playing"),
     ("AnimatedSprite2D", "is_playing"),
     ("AnimatedSprite3D", "is_playing"),

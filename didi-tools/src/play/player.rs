@@ -104,7 +104,7 @@ impl<'a> Player<'a> {
             }
             _ => {
                 let run = RunFrames {
-                    frames: step.frames_to_run(),
+                    frames: step.frames_to_run(self.frame),
                     until: step.condition(),
                     context_node,
                     events: step.input(),

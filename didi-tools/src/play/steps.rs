@@ -95,12 +95,15 @@ impl Step {
     }
 
     /// Unless it says otherwise, a step of input runs until the game has had all of it.
-    pub fn frames_to_run(&self) -> Option<u32> {
+    pub fn frames_to_run(&self, frame: u64) -> Option<u32> {
         let span = |event: &InputEvent| {
             let held = event.hold_frames.unwrap_or((event.pressed.is_none() && event.r#type != InputKind::Text).into());
             event.at_frame.unwrap_or(0).saturating_add(held).saturating_add(1)
         };
-        self.frames.or_else(|| self.input().iter().filter(|_| self.kind != Kind::Press).map(span).max())
+        let events = self.input();
+        let waits_for_layout = frame == 0 && events.iter().any(|event| event.r#type == InputKind::Click);
+        let needed = events.iter().filter(|_| self.kind != Kind::Press).map(span).max();
+        self.frames.or(needed.map(|frames| frames.saturating_add(waits_for_layout.into())))
     }
 
     /// What wait_until waits for.

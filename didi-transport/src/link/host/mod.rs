@@ -19,10 +19,10 @@ use interprocess::local_socket::{self, ListenerOptions, Stream, prelude::*};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-pub use self::announce::Announcement;
 use self::{announce::Published, peer::Peer};
 use super::{Descriptor, Folders, Identity, Reply, wire::socket_name};
 
+pub use self::announce::Announcement;
 const MAX_CLIENTS: usize = 64;
 
 /// Accepts servers and queues their requests. Dropping it withdraws the announcement, tells
@@ -129,6 +129,11 @@ impl Request {
     /// Whether to answer with a plan and change nothing.
     pub fn is_dry_run(&self) -> bool {
         self.queued.dry_run
+    }
+
+    /// Whether the caller has stopped waiting. Work that can safely end early should.
+    pub fn is_abandoned(&self) -> bool {
+        self.queued.peer.abandoned.load(Ordering::Relaxed) == self.queued.id
     }
 
     /// Sends the answer. This never blocks: another thread turns it into JSON.

@@ -3,7 +3,11 @@
 use std::{
     collections::HashSet,
     io::{self, BufReader, Read, Write},
-    sync::{Arc, Mutex, mpsc},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering},
+        mpsc,
+    },
     thread::{self, JoinHandle},
     time::Duration,
 };
@@ -27,6 +31,8 @@ const STALL_TIME: Duration = Duration::from_secs(5);
 pub(super) struct Peer {
     /// Calls that have neither started nor been withdrawn. Whoever removes an id decides which.
     queued: Mutex<HashSet<u64>>,
+    /// The last call that was withdrawn too late. Ids start at 1.
+    pub abandoned: AtomicU64,
     /// `None` ends the writer.
     outbox: mpsc::Sender<Option<Unsent>>,
 }
@@ -103,7 +109,7 @@ fn admit(mut stream: &Stream, descriptor: &Descriptor) -> io::Result<()> {
 
 fn converse(stream: &Stream, queue: &mpsc::Sender<Queued>) -> io::Result<()> {
     let (outbox, unsent) = mpsc::channel();
-    let peer = Arc::new(Peer { queued: Mutex::default(), outbox });
+    let peer = Arc::new(Peer { queued: Mutex::default(), abandoned: AtomicU64::new(0), outbox });
     thread::scope(|scope| {
         thread::Builder::new().name("didi-write".into()).spawn_scoped(scope, move || write_replies(stream, &unsent))?;
         let ended = read_calls(stream, &peer, queue);
@@ -126,7 +132,8 @@ fn read_calls(stream: &Stream, peer: &Arc<Peer>, queue: &mpsc::Sender<Queued>) -
                 peer.reply(id, || Reply { result: Err(error), notes: Object::new() });
             }
             Ok(ToHost::Withdraw { id }) if peer.claim(id) => peer.post(ToClient::Withdrawn { id }),
-            Ok(ToHost::Withdraw { .. } | ToHost::Hello { .. }) => {}
+            Ok(ToHost::Withdraw { id }) => peer.abandoned.store(id, Ordering::Relaxed),
+            Ok(ToHost::Hello { .. }) => {}
             Err(error) if error.kind() == io::ErrorKind::InvalidData => return Err(error),
             Err(_) => return Ok(()),
         }
