@@ -12,7 +12,7 @@ func populate(count: int) -> void:
 			_add(parent, Sprite2D.new(), "Sprite%d" % at)
 
 
-## Makes the edits in a file as one undo step. With `answers`, it also parses them and writes results.
+## Makes the edits in a file as one undo step. With `answers`, it also reads and writes JSON.
 func batch(path: String, answers: bool) -> float:
 	var request := FileAccess.get_file_as_string(path)
 	var edits = null if answers else JSON.parse_string(request)

@@ -50,7 +50,8 @@ pub const OBJECT_METHODS: &[(&str, &str)] = &[
     ("TileMapLayer", "get_cell_atlas_coords get_cell_source_id get_used_cells local_to_map map_to_local"),
     ("VisibleOnScreenNotifier2D", "is_on_screen"),
 ];
-const CHARACTER: &str = "get_floor_normal get_real_velocity get_slide_collision_count is_on_ceiling is_on_floor is_on_wall";
+const CHARACTER: &str =
+    "get_floor_normal get_real_velocity get_slide_collision_count is_on_ceiling is_on_floor is_on_wall";
 const AREA: &str = "get_overlapping_areas get_overlapping_bodies has_overlapping_areas has_overlapping_bodies";
 const RAY: &str = "get_collider get_collision_normal get_collision_point is_colliding";
 

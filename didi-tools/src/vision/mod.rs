@@ -22,6 +22,6 @@ mod source;
 
 #[cfg(feature = "server")]
 pub(crate) use self::album::Album;
-pub use self::{aids::*, photograph::*};
 #[cfg(feature = "bridge")]
 pub(crate) use self::picture::attach_photo;
+pub use self::{aids::*, photograph::*};

@@ -49,7 +49,9 @@ func shoot(
 		_set_for_now(setter, view, true, viewport.transparent_bg)
 	var seen: Image = _draw(view, viewport.use_hdr_2d)
 	for kind: String in passes:
-		var image: Image = seen if kind == "color" else _pass(camera, seen.get_size(), subjects, kind, far)
+		var image: Image = seen
+		if kind != "color":
+			image = _pass(camera, seen.get_size(), subjects, kind, far)
 		frames.append(image.get_data())
 	_undo(0)
 	var painted: Array[Dictionary] = []
@@ -157,7 +159,9 @@ func _color(index: int) -> Vector3i:
 	return Vector3i(number / (LEVELS * LEVELS), number / LEVELS % LEVELS, number % LEVELS)
 
 
-func _pass(camera: Camera3D, size: Vector2i, subjects: Array[Node], kind: String, far: float) -> Image:
+func _pass(
+	camera: Camera3D, size: Vector2i, subjects: Array[Node], kind: String, far: float
+) -> Image:
 	var start: int = _restore.size()
 	if _shader.code.is_empty():
 		_shader.code = SHADER
@@ -192,7 +196,9 @@ func _paint(node: Node, paint: RID) -> void:
 	for at: int in range(0, cells.size(), 2):
 		var place: Transform3D = cells[at]
 		var mesh: Mesh = cells[at + 1]
-		var cell: RID = _for_now(RenderingServer.instance_create2(mesh.get_rid(), grid.get_world_3d().scenario))
+		var cell: RID = _for_now(
+			RenderingServer.instance_create2(mesh.get_rid(), grid.get_world_3d().scenario)
+		)
 		RenderingServer.instance_set_transform(cell, grid.global_transform * place)
 		setter.call(cell, paint)
 	_hide_grid(grid)
@@ -206,12 +212,16 @@ func _plain_view(source: Camera3D, size: Vector2i, environment: Environment) -> 
 	elif source.projection == Camera3D.PROJECTION_ORTHOGONAL:
 		RenderingServer.camera_set_orthogonal(camera, source.size, source.near, source.far)
 	else:
-		RenderingServer.camera_set_frustum(camera, source.size, source.frustum_offset, source.near, source.far)
+		RenderingServer.camera_set_frustum(
+			camera, source.size, source.frustum_offset, source.near, source.far
+		)
 	RenderingServer.camera_set_use_vertical_aspect(camera, source.keep_aspect == Camera3D.KEEP_WIDTH)
 	RenderingServer.camera_set_transform(camera, source.get_camera_transform())
 	RenderingServer.camera_set_cull_mask(camera, source.cull_mask & SCENE_LAYERS)
 	RenderingServer.camera_set_environment(camera, environment.get_rid())
-	RenderingServer.camera_set_camera_attributes(camera, _for_now(RenderingServer.camera_attributes_create()))
+	RenderingServer.camera_set_camera_attributes(
+		camera, _for_now(RenderingServer.camera_attributes_create())
+	)
 	var view: RID = _for_now(RenderingServer.viewport_create())
 	RenderingServer.viewport_set_size(view, size.x, size.y)
 	RenderingServer.viewport_set_scenario(view, source.get_world_3d().scenario)

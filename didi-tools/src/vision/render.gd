@@ -27,7 +27,9 @@ func _work(task: Dictionary) -> void:
 		return
 	var photographer_script: GDScript = load(folder.path_join("photographer.gd"))
 	var photographer: Object = photographer_script.new()
-	var facts: Dictionary = photographer.call("shoot", viewport, top, "/root/" + top.name, isolated, order)
+	var facts: Dictionary = photographer.call(
+		"shoot", viewport, top, "/root/" + top.name, isolated, order
+	)
 	var file: FileAccess = FileAccess.open(folder.path_join("frames"), FileAccess.WRITE)
 	for frame: PackedByteArray in photographer.get("frames"):
 		file.store_buffer(frame)
@@ -87,7 +89,9 @@ func _frame_geometry(viewport: SubViewport) -> void:
 	camera.fov = 40
 	camera.near = reach / 100
 	camera.far = reach * 2.5
-	camera.look_at_from_position(bounds.get_center() + Vector3(0.7, 0.7, 1.1) * reach, bounds.get_center())
+	camera.look_at_from_position(
+		bounds.get_center() + Vector3(0.7, 0.7, 1.1) * reach, bounds.get_center()
+	)
 	if viewport.find_children("*", "Light3D", true, false).is_empty():
 		var light: DirectionalLight3D = DirectionalLight3D.new()
 		light.rotation_degrees = Vector3(-25, -20, 0)
