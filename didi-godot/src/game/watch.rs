@@ -1,6 +1,5 @@
 use didi_core::Result;
 use didi_tools::runtime::{Invariant, InvariantKind, Observed, Violation, WatchInvariants, Watched};
-use godot::prelude::*;
 
 use super::clock::{self, Stopwatch};
 use crate::{
