@@ -100,3 +100,36 @@ fn a_job_is_polled_by_its_request_id_and_ends_with_its_server() {
     didi.finish();
     wait_for_end(&pid);
 }
+
+#[test]
+fn an_editor_without_csharp_says_so_and_attaches_none() {
+    let mut stage = crate::stage::Stage::new("Node2D");
+    let status = stage.expect(
+        "csharp_status",
+        json!({}),
+        json!({ "can_run_csharp": false, "engine_supports_csharp": false, "engine_asked": "editor" }),
+    );
+    assert!(status["dotnet_version"].is_string() && status["reasons"].as_array().unwrap().len() == 2, "{status}");
+    let script = json!({ "script_path": "res://scratch/Hero.cs", "base_class": "Node2D" });
+    let written = stage.ok("create_csharp_script", script.clone());
+    assert!(written["warning"].as_str().unwrap().contains(status["reasons"][0].as_str().unwrap()), "{written}");
+    assert!(stage.project().read("scratch/Hero.cs").contains("public partial class Hero : Node2D"));
+    stage.refused("create_csharp_script", script, "already_exists");
+    stage.refused("create_csharp_script", json!({ "script_path": "res://my hero.cs" }), "invalid_arguments");
+    stage.refused(
+        "script_attach_to_node",
+        json!({ "target_node": ".", "script_path": "res://scratch/Hero.cs" }),
+        "csharp_unavailable",
+    );
+    assert!(
+        stage.call("scene_set_property", crate::support::write(".", "script", json!("res://scratch/Hero.cs"))).is_err()
+    );
+    assert_eq!(stage.get(".", "script"), json!(null));
+
+    let project = Project::empty();
+    project.serve(&[]).expect(
+        "csharp_status",
+        json!({}),
+        json!({ "engine_supports_csharp": false, "engine_asked": "executable" }),
+    );
+}

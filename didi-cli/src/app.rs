@@ -21,7 +21,9 @@ impl App {
             .registered()
             .instructions(didi_tools::GUIDE)
             .profile(options.profile())
+            .toolsets(options.toolsets.iter().map(|name| name.trim()).filter(|name| !name.is_empty()))
             .session_descriptor(options.session_descriptor())
+            .require_confirmations(options.require_confirm)
             .skip_confirmations(options.skips_confirmations());
         if options.allow_exec {
             builder = builder.tool::<didi_tools::runtime::Execute>();

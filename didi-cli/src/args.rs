@@ -60,6 +60,12 @@ pub struct Options {
     /// Run confirmed tools without confirmation [env: DIDI_YOLO=1]
     #[arg(long, global = true)]
     yolo: bool,
+    /// Also confirm every change that has no undo
+    #[arg(long, global = true, conflicts_with = "yolo")]
+    pub require_confirm: bool,
+    /// List these toolsets from the start: debug, code_intel, multiplayer, csharp, or all
+    #[arg(long, global = true, value_delimiter = ',', value_name = "NAMES")]
+    pub toolsets: Vec<String>,
     /// Which tools to offer
     #[arg(long, global = true, default_value = "full")]
     tools: ToolSet,
@@ -103,7 +109,9 @@ impl Options {
     }
 
     pub fn skips_confirmations(&self) -> bool {
-        self.yolo || env::var("DIDI_YOLO").is_ok_and(|value| ["1", "true", "TRUE"].contains(&value.as_str()))
+        let is_in_environment =
+            env::var("DIDI_YOLO").is_ok_and(|value| ["1", "true", "TRUE"].contains(&value.as_str()));
+        self.yolo || (is_in_environment && !self.require_confirm)
     }
 
     pub fn profile(&self) -> Profile {

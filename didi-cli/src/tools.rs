@@ -63,7 +63,8 @@ fn list(tools: &[ToolListing]) -> Result<String, fmt::Error> {
 }
 
 fn describe(tool: &ToolListing) -> Result<String, fmt::Error> {
-    let mut text = format!("{} ({})\n\n{}\n", tool.name, effect(tool), tool.description);
+    let toolset = tool.toolset().map(|toolset| format!(", toolset {}", toolset.name)).unwrap_or_default();
+    let mut text = format!("{} ({}{toolset})\n\n{}\n", tool.name, effect(tool), tool.description);
     let schema = Value::from(tool.input_schema.clone());
     for (name, argument) in schema["properties"].as_object().into_iter().flatten() {
         write!(text, "\n  {name}: {}", type_of(argument))?;

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Effect, Error, FollowUp, HostRequest, Object, Op, Plan, Remedy, Result, Server, Session, Status,
-    pipeline::Arguments,
+    pipeline::Arguments, toolsets::Enabled,
 };
 
 /// A picture in an answer.
@@ -39,6 +39,7 @@ pub(crate) struct Caller {
     pub session_id: Option<String>,
     pub cancel: CancellationToken,
     pub progress: Option<ProgressSink>,
+    pub toolsets: Arc<Enabled>,
 }
 
 /// What a call gathers on its way, for the pipeline to add to its answer.
@@ -139,7 +140,7 @@ impl Context {
 
     /// Runs `op` in the host.
     pub async fn send<O: Op>(&self, op: &O) -> Result<O::Output> {
-        self.exchange(self.named_session(), op, false).await
+        self.exchange(op.session_id().or(self.named_session()), op, false).await
     }
 
     /// Runs `op` in the session with this id, whichever one the client has chosen.
@@ -149,7 +150,7 @@ impl Context {
 
     /// Asks the host what `op` would change.
     pub async fn preview<O: Op>(&self, op: &O) -> Result<Plan> {
-        self.exchange(self.named_session(), op, true).await
+        self.exchange(op.session_id().or(self.named_session()), op, true).await
     }
 
     async fn exchange<O: Op, T: DeserializeOwned>(&self, session_id: Option<&str>, op: &O, dry_run: bool) -> Result<T> {

@@ -53,7 +53,7 @@ pub use error::{Error, NextCall, Remedy, Result, Status};
 pub use follow_up::FollowUp;
 pub use op::Op;
 pub use plan::{Change, Plan};
-pub use policy::{Confirm, Destroy, Effect, Mode, Mutation, Policy, Read, Write};
+pub use policy::{Confirm, Destroy, Effect, Mode, Mutation, Policy, Read, Toolset, Write};
 pub use suggest::closest;
 
 macro_rules! with_server {
@@ -73,6 +73,7 @@ with_server! {
     mod schema;
     mod server;
     mod tool;
+    mod toolsets;
     mod transport;
 
     pub mod testkit;

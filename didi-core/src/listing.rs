@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::{Mode, Object, Policy, registry::ToolEntry};
+use crate::{Mode, Object, Policy, Toolset, registry::ToolEntry};
 
 /// A tool as clients see it.
 #[derive(Serialize)]
@@ -59,6 +59,11 @@ impl<'a> ToolListing<'a> {
     /// The tool that this name is an alias of, if it is one.
     pub fn alias_of(&self) -> Option<&'static str> {
         (self.name != self.entry.name).then_some(self.entry.name)
+    }
+
+    /// The set that it belongs to.
+    pub fn toolset(&self) -> Option<Toolset> {
+        self.entry.policy.toolset
     }
 
     /// Whether the `core` profile lists it.

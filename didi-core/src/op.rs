@@ -25,6 +25,11 @@ pub trait Op: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static 
         Ok(())
     }
 
+    /// The session that it is for, if it has an argument to name one.
+    fn session_id(&self) -> Option<&str> {
+        None
+    }
+
     /// How much longer than usual the host may take over this request.
     fn extra_time(&self) -> Duration {
         Duration::ZERO

@@ -9,6 +9,9 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// Whether a tool with [`Confirm::WhenRisky`](crate::Confirm::WhenRisky) needs confirmation.
     pub risky: bool,
+    /// Whether the change can be taken back. A server can be told to confirm all that cannot.
+    #[serde(default)]
+    pub undoable: bool,
 }
 
 /// One target of a [`Plan`].
@@ -39,5 +42,11 @@ impl Plan {
     #[must_use]
     pub fn risky_if(self, risky: bool) -> Self {
         Self { risky, ..self }
+    }
+
+    /// Marks the plan as one whose change can be taken back.
+    #[must_use]
+    pub fn undoable_if(self, undoable: bool) -> Self {
+        Self { undoable, ..self }
     }
 }

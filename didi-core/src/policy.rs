@@ -74,6 +74,38 @@ pub enum Confirm {
     Always,
 }
 
+/// A named group of tools. Unless it is listed by default, a client sees its tools once it has
+/// called `enable_toolset`, or from the start with `ServerBuilder::toolsets`.
+///
+/// ```
+/// # use didi_core::{Policy, Toolset};
+/// const DIALOGUE: Toolset = Toolset::new("dialogue", "Edit and check dialogue trees.");
+/// const POLICY: Policy = Policy::local().toolset(DIALOGUE);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Toolset {
+    /// What clients call it.
+    pub name: &'static str,
+    /// One sentence, from which an assistant decides whether it needs the set.
+    pub description: &'static str,
+    /// Whether its tools are listed without being asked for.
+    pub is_listed_by_default: bool,
+}
+
+impl Toolset {
+    /// A set that is listed on request.
+    pub const fn new(name: &'static str, description: &'static str) -> Self {
+        Self { name, description, is_listed_by_default: false }
+    }
+
+    /// Lists its tools for every client.
+    #[must_use]
+    pub const fn listed_by_default(self) -> Self {
+        Self { is_listed_by_default: true, ..self }
+    }
+}
+
 /// How the pipeline treats a tool, beyond its [`Effect`].
 ///
 /// ```
@@ -90,7 +122,7 @@ pub struct Policy {
     pub(crate) deadline: Duration,
     pub(crate) aliases: &'static [&'static str],
     pub(crate) sections: &'static [&'static str],
-    pub(crate) toolset: Option<&'static str>,
+    pub(crate) toolset: Option<Toolset>,
     pub(crate) job: bool,
     pub(crate) legacy: bool,
     pub(crate) core: bool,
@@ -153,10 +185,10 @@ impl Policy {
         Self { sections, ..self }
     }
 
-    /// Names the set of tools that it belongs to.
+    /// Puts the tool in a set.
     #[must_use]
-    pub const fn toolset(self, name: &'static str) -> Self {
-        Self { toolset: Some(name), ..self }
+    pub const fn toolset(self, toolset: Toolset) -> Self {
+        Self { toolset: Some(toolset), ..self }
     }
 
     /// Lets a call go on after its request: as a job that `request_id` names, or as an MCP task.

@@ -6,11 +6,13 @@ use std::{
 use futures::future::BoxFuture;
 
 use crate::{
-    Confirm, Context, Effect, Mode, Object, Policy, Prompt, Resource, Result, Tool,
+    Confirm, Context, Effect, Mode, Object, Policy, Prompt, Resource, Result, Server, Tool, Toolset,
     prompt::render_text,
     resource::read_text,
     schema::{self, Input},
+    server::Settings,
     tool::{Invocation, decode},
+    toolsets::EnableToolset,
 };
 
 /// A tool, resource or prompt, ready to be added to a server.
@@ -63,6 +65,14 @@ pub enum BuildError {
     /// Some clients would reject the whole server over this name.
     #[error("`{0}` is not a portable tool name: use 1 to 64 letters, digits, `_` and `-`")]
     UnportableName(&'static str),
+    /// No tool is in the set that was asked for.
+    #[error("there is no toolset `{name}`; there are: {}", known.join(", "))]
+    UnknownToolset {
+        /// The name that was given.
+        name: String,
+        /// The names that there are.
+        known: Vec<&'static str>,
+    },
     /// The tool's declaration cannot be listed.
     #[error("the tool `{tool}` {fault}")]
     Malformed {
@@ -93,6 +103,8 @@ pub(crate) struct ToolEntry {
     pub policy: Policy,
     pub mutates: bool,
     pub destroys: bool,
+    /// Whether a call needs confirmation whenever it could not be undone.
+    pub confirms_irreversible: bool,
     pub input: Input,
     pub output_schema: fn() -> Object,
     pub decode: fn(&Object) -> Result<Box<dyn Invocation>>,
@@ -105,10 +117,15 @@ impl ToolEntry {
             policy: T::POLICY,
             mutates: T::Effect::MUTATES,
             destroys: T::Effect::DESTROYS,
+            confirms_irreversible: false,
             input: Input::of::<T>(),
             output_schema: schema::output::<T::Output>,
             decode: |arguments| Ok(Box::new(decode::<T>(arguments)?)),
         }
+    }
+
+    pub fn may_ask(&self) -> bool {
+        self.policy.confirm != Confirm::Never || self.confirms_irreversible
     }
 
     fn fault(&self) -> Option<&'static str> {
@@ -134,30 +151,67 @@ pub(crate) struct Registry {
     pub tools: BTreeMap<&'static str, Arc<ToolEntry>>,
     pub resources: BTreeMap<&'static str, ResourceEntry>,
     pub prompts: BTreeMap<&'static str, PromptEntry>,
+    pub toolsets: BTreeMap<&'static str, Toolset>,
+    confirms_irreversible: bool,
 }
 
 impl Registry {
-    pub fn of(entries: &[Entry]) -> Result<Self, BuildError> {
-        let mut registry = Self::default();
+    pub fn of(entries: &[Entry], settings: &Settings) -> Result<Self, BuildError> {
+        let mut registry = Self { confirms_irreversible: settings.confirms_irreversible, ..Self::default() };
         entries.iter().try_for_each(|entry| entry.0(&mut registry))?;
+        let is_unknown =
+            |name: &&String| *name != Server::ALL_TOOLSETS && !registry.toolsets.contains_key(name.as_str());
+        if let Some(name) = settings.toolsets.iter().find(is_unknown) {
+            return Err(BuildError::UnknownToolset {
+                name: name.clone(),
+                known: registry.toolsets.into_keys().collect(),
+            });
+        }
+        registry.offer_toolsets()?;
         Ok(registry)
+    }
+
+    /// Adds the tool that lists a set, if there is one to ask for.
+    fn offer_toolsets(&mut self) -> Result<(), BuildError> {
+        let on_request = self.toolsets.values().filter(|toolset| !toolset.is_listed_by_default);
+        let menu: String = on_request.map(|toolset| format!(" {}: {}", toolset.name, toolset.description)).collect();
+        if menu.is_empty() {
+            return Ok(());
+        }
+        let mut tool = ToolEntry::of::<EnableToolset>();
+        tool.input.description += &menu;
+        tool.input.restrict("name", self.toolsets.keys().copied());
+        self.add_tool(tool)
     }
 
     fn add_tool(&mut self, mut tool: ToolEntry) -> Result<(), BuildError> {
         if let Some(fault) = tool.fault() {
             return Err(BuildError::Malformed { tool: tool.name, fault });
         }
-        tool.input.add_controls(tool.mutates, &tool.policy);
+        if let Some(toolset) = tool.policy.toolset {
+            if !is_portable(toolset.name) || toolset.name == Server::ALL_TOOLSETS {
+                return Err(BuildError::Malformed { tool: tool.name, fault: "is in a toolset whose name is unusable" });
+            }
+            if *self.toolsets.entry(toolset.name).or_insert(toolset) != toolset {
+                return Err(BuildError::Duplicate(toolset.name));
+            }
+        }
+        let has_preview = tool.mutates && tool.policy.without_host != Mode::LocalSessionManagement;
+        tool.confirms_irreversible = self.confirms_irreversible && has_preview;
+        tool.input.add_controls(has_preview, tool.may_ask(), &tool.policy);
         let tool = Arc::new(tool);
         for &name in [tool.name].iter().chain(tool.policy.aliases) {
-            let is_portable = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-            if !(1..=64).contains(&name.len()) || !name.bytes().all(is_portable) {
+            if !is_portable(name) {
                 return Err(BuildError::UnportableName(name));
             }
             claim(&mut self.tools, name, Arc::clone(&tool))?;
         }
         Ok(())
     }
+}
+
+fn is_portable(name: &str) -> bool {
+    (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
 fn claim<T>(names: &mut BTreeMap<&'static str, T>, name: &'static str, entry: T) -> Result<(), BuildError> {

@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 
 use crate::{
     BuildError, Client, Entry, Error, Host, Journal, Prompt, Remedy, Resource, Result, Session, Status, Tool,
-    ToolListing, Transport, mcp,
+    ToolListing, Toolset, Transport, mcp,
     pipeline::{Tokens, jobs::Jobs},
     registry::{Registry, ToolEntry},
 };
@@ -48,6 +48,8 @@ pub(crate) struct Settings {
     pub profile: Profile,
     pub session_descriptor: SessionDescriptor,
     pub skip_confirmations: bool,
+    pub confirms_irreversible: bool,
+    pub toolsets: Vec<String>,
     pub journal: Option<Box<dyn Journal>>,
     host: Option<Arc<dyn Host>>,
     state: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
@@ -137,10 +139,22 @@ impl ServerBuilder {
         self
     }
 
+    /// Asks for confirmation of every mutation whose [`Plan`](crate::Plan) is not undoable.
+    pub fn require_confirmations(mut self, require: bool) -> Self {
+        self.settings.confirms_irreversible = require;
+        self
+    }
+
+    /// Lists these toolsets from the start, whatever the profile. [`Server::ALL_TOOLSETS`] stands for all.
+    pub fn toolsets(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.toolsets.extend(names.into_iter().map(Into::into));
+        self
+    }
+
     /// Checks every declaration and builds the server.
     pub fn build(self) -> Result<Server, BuildError> {
         Ok(Server(Arc::new(Shared {
-            registry: Registry::of(&self.entries)?,
+            registry: Registry::of(&self.entries, &self.settings)?,
             settings: self.settings,
             tokens: Mutex::default(),
             jobs: Mutex::default(),
@@ -163,6 +177,9 @@ pub(crate) struct Shared {
 }
 
 impl Server {
+    /// The name that stands for every toolset.
+    pub const ALL_TOOLSETS: &str = "all";
+
     /// Starts a server that introduces itself by `name` and `version`.
     pub fn builder(name: &str, version: &str) -> ServerBuilder {
         let settings = Settings { name: name.into(), version: version.into(), ..Settings::default() };
@@ -174,7 +191,12 @@ impl Server {
         Client::new(self.clone())
     }
 
-    /// The tools on offer, in name order.
+    /// The sets that its tools are in, in name order.
+    pub fn toolsets(&self) -> impl Iterator<Item = Toolset> {
+        self.0.registry.toolsets.values().copied()
+    }
+
+    /// The tools that can be called, in name order. Those of a toolset may not be listed to a client yet.
     pub fn tools(&self) -> impl Iterator<Item = ToolListing<'_>> {
         let tools = self.0.registry.tools.iter();
         tools.filter(|(name, tool)| self.offers(name, tool)).map(|(name, tool)| ToolListing::new(name, tool))
@@ -208,7 +230,18 @@ impl Server {
     }
 
     fn offers(&self, name: &str, tool: &ToolEntry) -> bool {
-        self.settings().profile == Profile::Full || (tool.policy.core && name == tool.name)
+        self.settings().profile == Profile::Full
+            || (tool.policy.core && name == tool.name)
+            || tool.policy.toolset.is_some_and(|toolset| self.was_told_to_list(&toolset))
+    }
+
+    fn was_told_to_list(&self, toolset: &Toolset) -> bool {
+        self.settings().toolsets.iter().any(|name| name == toolset.name || name == Self::ALL_TOOLSETS)
+    }
+
+    /// Whether a new client is shown this set.
+    pub(crate) fn starts_with(&self, toolset: &Toolset) -> bool {
+        toolset.is_listed_by_default || self.was_told_to_list(toolset)
     }
 
     pub(crate) fn settings(&self) -> &Settings {

@@ -5,7 +5,7 @@ use std::{collections::HashSet, path::PathBuf};
 use didi_core::{Error, Remedy, Result, Status};
 use didi_tools::{ScenePath, not_writable};
 use godot::{
-    classes::{ProjectSettings, ResourceLoader, ResourceSaver, ResourceUid},
+    classes::{ClassDb, ProjectSettings, ResourceLoader, ResourceSaver, ResourceUid},
     global::Error as EngineError,
     prelude::*,
 };
@@ -120,6 +120,11 @@ pub fn not_found(path: &str) -> Error {
 /// `user` is the scene that will refer to it, and which it therefore must not need in turn: the
 /// engine builds such a cycle without complaint, and then cannot save or load it.
 pub fn load(path: &str, user: Option<&str>) -> Result<Gd<Resource>> {
+    if path.ends_with(".cs") && !ClassDb::singleton().class_exists("CSharpScript") {
+        let message = format!("{path} is C#, which this build of Godot cannot load.");
+        let remedy = Remedy::restart_with("Open the project in the .NET build of Godot.");
+        return Err(Error::new(Status::UNPROCESSABLE, message, remedy).coded("csharp_unavailable"));
+    }
     if !ResourceLoader::singleton().exists(path) {
         return Err(not_found(path));
     }

@@ -23,6 +23,7 @@ mod files;
 mod game;
 mod inspect;
 mod methods;
+mod multiplayer;
 mod places;
 mod project;
 mod property;
@@ -48,6 +49,7 @@ fn routes() -> Router {
         editor::route,
         expression::route,
         inspect::route,
+        multiplayer::route,
         project::route,
         scene::route,
         shader::route,

@@ -22,6 +22,7 @@ pub mod editor;
 pub mod expression;
 #[cfg(feature = "format")]
 pub mod format;
+pub mod multiplayer;
 mod names;
 pub mod runtime;
 pub mod scene;
@@ -41,11 +42,19 @@ mod builds;
 #[cfg(feature = "server")]
 mod code;
 #[cfg(feature = "server")]
+mod csharp;
+#[cfg(feature = "bridge")]
+mod debug;
+#[cfg(feature = "server")]
 mod engine;
 #[cfg(feature = "server")]
 mod files;
 #[cfg(feature = "server")]
+mod guides;
+#[cfg(feature = "server")]
 mod index;
+#[cfg(feature = "bridge")]
+mod intel;
 #[cfg(feature = "server")]
 mod journal;
 #[cfg(feature = "bridge")]
@@ -60,10 +69,12 @@ mod refactor;
 mod resource;
 #[cfg(feature = "server")]
 mod search;
+#[cfg(feature = "bridge")]
+mod services;
 #[cfg(feature = "server")]
 mod settings;
 
-use didi_core::{Error, Mode, Policy, Remedy, Status};
+use didi_core::{Error, Mode, Policy, Remedy, Status, Toolset};
 
 pub use names::{FilePath, Name, NodePath, PropertyPath, ScenePath};
 
@@ -77,7 +88,8 @@ pub const GAME: &str = "game";
 
 const IN_EDITOR: Policy = Policy::live(&[EDITOR]);
 const IN_ANY_SESSION: Policy = Policy::live(&[EDITOR, GAME]);
-const AUTHORING: Policy = IN_EDITOR.toolset("authoring");
+const AUTHORING: Policy =
+    IN_EDITOR.toolset(Toolset::new("authoring", "Batches, animations, tiles and history.").listed_by_default());
 const WITH_OR_WITHOUT_EDITOR: Policy = IN_EDITOR.without_host(Mode::OfflineFallback);
 
 /// The refusal of a call that could not write the file at `path`.

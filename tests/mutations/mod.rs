@@ -70,6 +70,8 @@ impl Case {
 
 struct Bench<'a> {
     didi: Mcp,
+    /// A second server, with `--require-confirm`.
+    cautious: Mcp,
     project: &'a Project,
 }
 
@@ -127,6 +129,14 @@ impl Bench<'_> {
             assert_eq!(didi.ok(tool, with(&arguments, json!({ "dry_run": true })))["dry_run"], true);
         });
 
+        let asks = |didi: &mut Mcp| {
+            didi.ok(tool, with(&arguments, json!({ "dry_run": true })))["mutation_preview"]["requires_confirmation"]
+                == true
+        };
+        // Undo and redo take each other back.
+        let has_no_undo = undo == Undo::Never && !["editor_undo", "editor_redo"].contains(&tool);
+        assert_eq!(asks(&mut self.cautious), has_no_undo || asks(&mut self.didi), "{tool} with --require-confirm");
+
         let (before, answer) = (self.saved_files(), self.didi.confirmed(tool, arguments));
         let after = self.saved_files();
         let mut read =
@@ -159,7 +169,8 @@ impl Bench<'_> {
 
 #[test]
 fn every_mutating_editor_tool_has_an_entry() {
-    let list = crate::stage::Stage::new("Node").request("tools/list", json!({}))["result"]["tools"].take();
+    let stage = crate::stage::Stage::new("Node");
+    let list = stage.project().serve(&["--toolsets", "all"]).request("tools/list", json!({}))["result"]["tools"].take();
     let mutates_in_editor =
         |tool: &&Value| tool["annotations"]["readOnlyHint"] == false && tool["_meta"]["didi"]["liveAvailable"] == true;
     let listed: BTreeSet<_> =
@@ -171,7 +182,8 @@ fn every_mutating_editor_tool_has_an_entry() {
 fn each_previews_refuses_saves_and_undoes() {
     let project = Project::workshop();
     let _editor = project.open_editor();
-    let mut bench = Bench { didi: project.serve(&[]), project: &project };
+    let mut bench =
+        Bench { didi: project.serve(&[]), cautious: project.serve(&["--require-confirm"]), project: &project };
     bench.didi.ok("editor_launch", json!({}));
     table::cases().into_iter().for_each(|case| bench.run(case));
 }

@@ -10,7 +10,7 @@ use crate::support::{edit, write};
 const TILES: &str = "res://workshop/tiles.svg";
 
 pub fn cases() -> Vec<Case> {
-    [nodes(), wiring(), content(), editor(), project()].into_iter().flatten().collect()
+    [nodes(), wiring(), content(), editor(), project(), multiplayer()].into_iter().flatten().collect()
 }
 
 fn nodes() -> Vec<Case> {
@@ -231,5 +231,34 @@ fn project() -> Vec<Case> {
         case("asset_configure_import", Never, json!({ "asset_path": TILES, "options": { "svg/scale": 2 } }))
             .suggests(json!({ "options": { "svg/scal": 2 } }), "invalid_arguments", "svg/scale")
             .agrees("/stream/width", "loader.load('res://workshop/tiles.svg').get_width()", 160),
+    ]
+}
+
+fn multiplayer() -> Vec<Case> {
+    vec![
+        case(
+            "mp_add_spawner",
+            Step,
+            json!({ "parent_path": "Walker", "spawn_path": "Hero", "scenes": ["res://lantern.tscn"] }),
+        )
+        .suggests(json!({ "scenes": ["res://lantren.tscn"] }), "not_found", "lantern.tscn")
+        .agrees("/spawn_path", "str(get_node('Walker/MultiplayerSpawner').spawn_path)", "../../Hero")
+        .agrees(
+            "/scenes/0",
+            "get_node('Walker/MultiplayerSpawner').get_spawnable_scene(0)",
+            "res://lantern.tscn",
+        ),
+        case(
+            "mp_add_synchronizer",
+            Step,
+            json!({ "target_node": "Hero", "properties": ["position:x"], "on_change": ["Hat:visible"] }),
+        )
+        .suggests(json!({ "properties": ["postion"] }), "property_not_found", "position")
+        .answers("/replicated", json!({ ".:position:x": "always", "Hat:visible": "on_change" }))
+        .saves("str(get_node('Hero/MultiplayerSynchronizer').replication_config.get_properties()[0])", ".:position:x")
+        .saves(
+            "get_node('Hero/MultiplayerSynchronizer').replication_config.property_get_replication_mode('Hat:visible')",
+            2,
+        ),
     ]
 }

@@ -30,7 +30,7 @@ pub struct Engine {
     pub process: Child,
     pub descriptor: Value,
     log: PathBuf,
-    tolerated: Option<&'static str>,
+    tolerated: Vec<&'static str>,
 }
 
 impl Project {
@@ -60,7 +60,7 @@ impl Project {
             assert!(process.try_wait().unwrap().is_none(), "the engine ended: {}", fs::read_to_string(&log).unwrap());
             self.descriptors().into_iter().find(|descriptor| descriptor["pid"] == process.id())
         });
-        Engine { process, descriptor, log, tolerated: None }
+        Engine { process, descriptor, log, tolerated: Vec::new() }
     }
 
     /// Runs an engine to its end, and returns what it printed. It must have no complaint.
@@ -100,7 +100,7 @@ impl Engine {
     }
 
     pub fn tolerate(&mut self, complaint: &'static str) {
-        self.tolerated = Some(complaint);
+        self.tolerated.push(complaint);
     }
 
     pub fn kill(&mut self) {
@@ -113,7 +113,7 @@ impl Drop for Engine {
     fn drop(&mut self) {
         self.kill();
         let output = self.output();
-        let is_tolerated = |line: &&str| self.tolerated.is_some_and(|complaint| line.contains(complaint));
+        let is_tolerated = |line: &&str| self.tolerated.iter().any(|complaint| line.contains(complaint));
         assert!(
             std::thread::panicking() || complaints(&output).iter().all(is_tolerated),
             "the engine complained:\n{output}"

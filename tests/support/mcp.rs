@@ -7,7 +7,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{PATIENCE, Project};
+use super::{PATIENCE, Project, assert_holds};
 
 /// A running `didi`, spoken to over its standard input and output.
 pub struct Mcp {
@@ -110,6 +110,14 @@ impl Mcp {
             Ok(answer) if answer.get("engine_diagnostics").is_none() => answer,
             Ok(answer) | Err(answer) => panic!("{tool} {arguments}: {answer:#}"),
         }
+    }
+
+    /// A call that must succeed, with `expected` in its answer.
+    #[track_caller]
+    pub fn expect(&mut self, tool: &str, arguments: Value, expected: Value) -> Value {
+        let answer = self.ok(tool, arguments);
+        assert_holds(&answer, expected);
+        answer
     }
 
     /// A call that must succeed once its dry run has been confirmed.

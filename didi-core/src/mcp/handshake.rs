@@ -109,6 +109,7 @@ impl<'a> Request<'a> {
             }
         };
         let caller = Caller {
+            toolsets: Arc::default(),
             session_id: meta.didi.and_then(|didi| didi.runtime_session_id),
             cancel,
             progress: meta.progress_token.map(|token| progress_sink(Arc::clone(peer), token)),
@@ -196,7 +197,7 @@ impl<'a> Introduction<'a> {
         };
         Self {
             capabilities: json!({
-                "tools": { "listChanged": false },
+                "tools": { "listChanged": true },
                 "resources": { "listChanged": false },
                 "prompts": { "listChanged": false },
                 "extensions": { RESPONSE_ECONOMY: { "omit": ["textCopy", "sessionDescriptor"] } },

@@ -129,7 +129,7 @@ async fn dispatch(peer: &Arc<Peer>, method: &str, request: Request<'_>) -> Reply
         "initialize" => handshake::initialize(peer, &request),
         "server/discover" => handshake::discover(&peer.server),
         "ping" => complete(Object::new()),
-        "tools/list" => tools::list(&peer.server, &request).await,
+        "tools/list" => tools::list(peer, &request).await,
         "tools/call" => tools::call(peer, &request).await,
         "tasks/get" => tasks::get(&peer.server, &request),
         "tasks/cancel" => tasks::cancel(&peer.server, &request).await,

@@ -9,12 +9,12 @@ use super::{
     availability::{Availability, Link, Meta},
     elicitation::{self, Responses},
     handshake::Request,
-    jsonrpc::{Reply, RpcError, complete, parse_params, volatile},
+    jsonrpc::{self, Reply, RpcError, complete, parse_params, volatile},
     peer::Peer,
     tasks,
 };
 use crate::{
-    Answer, Confirmation, Failure, JobState, JobStatus, Object, Profile, Server, ToolListing,
+    Answer, Confirmation, Failure, JobState, JobStatus, Object, Profile, ToolListing,
     pipeline::{Call, Outcome},
 };
 
@@ -54,19 +54,27 @@ struct List<'a> {
     meta: Option<Meta<ListMeta<'a>>>,
 }
 
-pub(super) async fn list(server: &Server, request: &Request<'_>) -> Reply {
+pub(super) async fn list(Peer { server, client, .. }: &Peer, request: &Request<'_>) -> Reply {
     let session = server.session(request.caller.session_id.as_deref()).await;
     let link = Link::new(server, session.as_ref());
     // A smaller profile says once what the full one repeats for each tool.
     let tool_profile = server.settings().profile;
     let repeats_link = tool_profile == Profile::Full;
-    let tools = server.tools().map(|listing| {
+    let is_listed = |tool: &ToolListing| {
+        tool.toolset().is_none_or(|toolset| server.starts_with(&toolset) || client.toolsets.has(&toolset))
+    };
+    let tools = server.tools().filter(is_listed).map(|listing| {
         let canonical = listing.alias_of();
         let policy = &listing.entry.policy;
         let (availability, legacy) =
             (Availability::new(policy, session.as_ref()), policy.legacy || canonical.is_some());
-        let didi =
-            ToolMeta { availability, legacy, canonical, toolset: policy.toolset, link: repeats_link.then_some(link) };
+        let didi = ToolMeta {
+            availability,
+            legacy,
+            canonical,
+            toolset: policy.toolset.map(|toolset| toolset.name),
+            link: repeats_link.then_some(link),
+        };
         Listed { listing, meta: Meta { didi } }
     });
     volatile(List {
@@ -98,7 +106,13 @@ pub(super) async fn call(peer: &Peer, request: &Request<'_>) -> Reply {
         follows_tasks: request.stateless && request.capabilities.follows_tasks,
     };
     loop {
-        match peer.client.run(name, tool, call.clone()).await {
+        let sets_listed = peer.client.toolsets.count();
+        let outcome = peer.client.run(name, tool, call.clone()).await;
+        // A client without a handshake is sent nothing unasked, and is told never to keep the list.
+        if peer.client.toolsets.count() > sets_listed && !request.stateless {
+            peer.send(jsonrpc::outbound(None, "notifications/tools/list_changed", Object::new())).await;
+        }
+        match outcome {
             Ok(Outcome::Done(Answer { job: Some(job), .. }))
                 if call.follows_tasks && job.state == JobState::Working =>
             {

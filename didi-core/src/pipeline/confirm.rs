@@ -114,7 +114,7 @@ impl Gate<'_> {
     /// Lets the call run, saying who confirmed it if anyone had to.
     pub async fn admit(&self, can_ask: bool, approval: Option<Approval>) -> Result<Outcome<Option<Confirmation>>> {
         let server = self.cx.server();
-        if self.tool.policy.confirm == Confirm::Never {
+        if !self.tool.may_ask() {
             return Ok(Outcome::Done(None));
         }
         if let Some(refused) = approval.as_ref().filter(|approval| approval.verdict != Verdict::Accept) {
@@ -139,11 +139,17 @@ impl Gate<'_> {
     }
 
     fn is_gated(&self, plan: &Plan) -> bool {
+        self.is_gated_by_tool(plan) || (self.tool.confirms_irreversible && !plan.undoable)
+    }
+
+    fn is_gated_by_tool(&self, plan: &Plan) -> bool {
         self.tool.policy.confirm == Confirm::Always || (self.tool.policy.confirm == Confirm::WhenRisky && plan.risky)
     }
 
+    /// Only a tool that asks by itself has targets that hold still. Those in a running game change each frame.
     fn scope<'p>(&self, confirmer: Confirmation, plan: &'p Plan) -> Scope<'p> {
-        Scope { tool: self.name, confirmer, binding: self.binding(), plan }
+        let changes = if self.is_gated_by_tool(plan) { &plan.changes[..] } else { &[] };
+        Scope { tool: self.name, confirmer, binding: self.binding(), changes }
     }
 
     fn binding(&self) -> Digest {
@@ -193,7 +199,7 @@ impl Gate<'_> {
             binding_hash: hex::encode(&self.binding()[..8]),
             preview_kind: if target_read { "target_state" } else { "argument_binding" },
             target_read,
-            target_checked_on_confirm: target_read && requires_confirmation,
+            target_checked_on_confirm: target_read && requires_confirmation && self.is_gated_by_tool(plan),
             changes,
             requires_confirmation,
             confirmation_token: None,

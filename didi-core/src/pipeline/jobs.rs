@@ -165,7 +165,12 @@ impl Job {
                 (report.updated, report.progress) = (SystemTime::now(), Some((done, total, message.into())));
             });
         });
-        Caller { session_id: starter.session_id.clone(), cancel: self.cancel.clone(), progress: Some(progress) }
+        Caller {
+            session_id: starter.session_id.clone(),
+            cancel: self.cancel.clone(),
+            progress: Some(progress),
+            ..Caller::default()
+        }
     }
 
     /// Work that finished in spite of a cancel has completed.

@@ -18,6 +18,15 @@ use std::{
 
 use serde_json::Value;
 
+use self::{confirm::Gate, jobs::Job, order::Queue, repeats::Repeats, work::Work};
+use crate::{
+    Context, Error, Object, Remedy, Result, Server, Session, SessionDescriptor, Status,
+    context::{Caller, lock},
+    registry::ToolEntry,
+    schema::{CANCEL, CONFIRMATION_TOKEN, REQUEST_ID},
+    toolsets::Enabled,
+};
+
 pub(crate) use self::{
     arguments::Arguments,
     confirm::{Approval, Question, Verdict},
@@ -28,13 +37,6 @@ pub(crate) use self::{
 pub use self::{
     confirm::Confirmation,
     envelope::{Answer, Failure},
-};
-use self::{confirm::Gate, jobs::Job, order::Queue, repeats::Repeats, work::Work};
-use crate::{
-    Context, Error, Object, Remedy, Result, Server, Session, SessionDescriptor, Status,
-    context::{Caller, lock},
-    registry::ToolEntry,
-    schema::{CANCEL, CONFIRMATION_TOKEN, REQUEST_ID},
 };
 
 /// The most JSON that a read may answer with.
@@ -87,11 +89,13 @@ pub struct Client {
     queue: Mutex<Queue>,
     repeats: Mutex<Repeats>,
     described: Mutex<Option<Session>>,
+    pub(crate) toolsets: Arc<Enabled>,
 }
 
 impl Client {
     pub(crate) fn new(server: Server) -> Self {
-        Self { server, queue: Mutex::default(), repeats: Mutex::default(), described: Mutex::default() }
+        let (queue, repeats, described, toolsets) = Default::default();
+        Self { server, queue, repeats, described, toolsets }
     }
 
     /// Calls the tool `name`, exactly as an MCP client would.
@@ -109,7 +113,8 @@ impl Client {
         tool: &Arc<ToolEntry>,
         mut call: Call,
     ) -> Result<Outcome, Failure> {
-        let cx = Context::new(self.server.clone(), call.caller.clone());
+        let cx =
+            Context::new(self.server.clone(), Caller { toolsets: Arc::clone(&self.toolsets), ..call.caller.clone() });
         let fingerprint = repeats::fingerprint(name, &call.arguments);
         let result = match self.recall(tool, &call).await.transpose() {
             Some(job) => job.map(|job| Outcome::Done(Ran::Apart(job))),

@@ -8,7 +8,7 @@ use sha2::{Digest as _, Sha256};
 use tokio::time::Instant;
 
 use super::Confirmation;
-use crate::{Error, Plan, Remedy, Result, Status, schema::DRY_RUN};
+use crate::{Change, Error, Remedy, Result, Status, schema::DRY_RUN};
 
 pub(crate) const TOKEN_LIFETIME: Duration = Duration::from_secs(120);
 const TOKENS_HELD: usize = 128;
@@ -27,13 +27,13 @@ pub(super) struct Scope<'a> {
     pub tool: &'static str,
     pub confirmer: Confirmation,
     pub binding: Digest,
-    pub plan: &'a Plan,
+    pub changes: &'a [Change],
 }
 
 impl Scope<'_> {
     /// The state of each target that exists. One that has since been deleted can no longer be harmed.
     fn targets(&self) -> impl Iterator<Item = Digest> {
-        self.plan.changes.iter().filter(|change| !change.before.is_null()).map(digest)
+        self.changes.iter().filter(|change| !change.before.is_null()).map(digest)
     }
 }
 

@@ -10,7 +10,7 @@ use jsonschema::Validator;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Value, json};
 
-use crate::{Confirm, Error, Mode, Object, Policy, Result, members};
+use crate::{Error, Object, Policy, Result, members};
 
 pub(crate) const DRY_RUN: &str = "dry_run";
 pub(crate) const CONFIRMATION_TOKEN: &str = "confirmation_token";
@@ -65,13 +65,18 @@ impl Input {
         }
     }
 
+    /// Lets an argument take only these values.
+    pub fn restrict<'c>(&mut self, argument: &str, choices: impl Iterator<Item = &'c str>) {
+        self.schema["properties"][argument]["enum"] = choices.collect();
+    }
+
     /// Adds the arguments that the pipeline handles for the tool.
-    pub fn add_controls(&mut self, mutates: bool, policy: &Policy) {
+    pub fn add_controls(&mut self, has_preview: bool, may_ask: bool, policy: &Policy) {
         let properties = &mut self.schema["properties"];
-        if mutates && policy.without_host != Mode::LocalSessionManagement {
+        if has_preview {
             properties[DRY_RUN] = json!({ "type": "boolean", "default": false, "description": "Preview only." });
         }
-        if policy.confirm != Confirm::Never {
+        if may_ask {
             properties[CONFIRMATION_TOKEN] =
                 json!({ "type": "string", "pattern": "^[0-9a-f]{64}$", "description": "From a dry run of this call." });
         }

@@ -79,7 +79,10 @@ fn halted(outcome: &str) -> Error {
         (None, Some(Location { file, line, .. })) => format!(", at {file}:{line}."),
         (None, None) => ".".into(),
     };
-    let remedy = Remedy::call(StopGame::NAME, "It ends the game. The person can also continue it in the editor.");
+    let remedy = Remedy::call(
+        "debug_attach",
+        "It shows the variables there, and debug_continue goes on. runtime_stop ends the game.",
+    );
     Error::new(Status::CONFLICT, format!("The game is halted in the editor's debugger{place}"), remedy)
         .coded("game_halted")
         .with("outcome", outcome)

@@ -66,7 +66,7 @@ async fn step(direction: Direction, only: Option<StepId>) -> Result<Planned<Step
             .coded(&format!("nothing_to_{verb}")));
     }
     let item = MenuItem::bound_to(&format!("ui_{verb}"))?;
-    let plan = candidates.iter().fold(Plan::default(), |plan, candidate| {
+    let plan = candidates.iter().fold(Plan::default().undoable_if(true), |plan, candidate| {
         plan.and(format!("{:?} history", candidate.history), &candidate.action)
     });
 

@@ -64,7 +64,7 @@ impl<T: 'static> Prepared<T> {
 
     /// As a call of its own.
     pub fn alone(mut self, scene: Scene) -> Planned<Edit<T>> {
-        Planned::new(std::mem::take(&mut self.plan), async move { self.commit(&scene).await })
+        Planned::new(std::mem::take(&mut self.plan).undoable_if(true), async move { self.commit(&scene).await })
     }
 
     /// Makes it one undo step, or leaves the scene as it was.

@@ -39,6 +39,8 @@ fn rescue_and_quit() -> Result<Vec<String>> {
         rescue.resource(&file, &file.get_path().to_string())?;
     }
     rescue.scripts()?;
+    // A game that the editor runs would outlive it.
+    interface()?.stop_playing_scene();
     if let Some(mut tree) = Engine::singleton().get_main_loop().and_then(|main| main.try_cast::<SceneTree>().ok()) {
         tree.quit();
     }

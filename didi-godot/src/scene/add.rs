@@ -52,7 +52,7 @@ pub fn instantiate(op: InstantiateNode, scene: &Scene) -> Result<Prepared<Instan
 }
 
 /// Puts `node` under `parent`, with `properties`. The nodes that were `added` to it are saved too.
-pub(super) fn add(
+pub fn add(
     scene: &Scene,
     parent: Gd<Node>,
     node: Loose,

@@ -49,7 +49,7 @@ pub fn rehearse(batch: Batch, edits: &Edits) -> Result<Plan> {
         plan.changes.truncate(MAX_PREVIEWED);
     });
     action.roll_back();
-    made.map(|_| plan)
+    made.map(|_| plan.undoable_if(true))
 }
 
 pub fn plan(mut batch: Batch, edits: Rc<Edits>) -> Result<Planned<Edit<Batched<Answer>>>> {

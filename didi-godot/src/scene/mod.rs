@@ -1,6 +1,6 @@
 //! The scene being edited, and the handlers that read and change it.
 
-mod add;
+pub mod add;
 mod arrange;
 mod asset;
 pub mod batch;

@@ -39,7 +39,8 @@ pub async fn bake(op: BakeMesh) -> Result<Planned<Edit<Baked>>> {
     let mut bake = Bake::new(Scene::settled().await?, &op.nav_node_path)?;
     bake.parse();
     let measured = bake.measure()?;
-    Ok(Planned::new(Plan::changing(&measured.nav_node_path, polygon_count(&bake.mesh.resource)), async move {
+    let plan = Plan::changing(&measured.nav_node_path, polygon_count(&bake.mesh.resource)).undoable_if(true);
+    Ok(Planned::new(plan, async move {
         bake.run(Duration::from_secs(op.timeout_seconds)).await?;
         let Bake { scene, mesh, copy, .. } = bake;
         let apply = move |action: &mut Action| {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    code::{Kind, Language, Token, Tokens, find_word},
+    code::{Kind, Tokens, find_word},
     format::{Document, Entry, Lines, Section, Variant},
     index::{File, FileKind, Reference, ReferenceKind},
     search::preview,
@@ -132,22 +132,8 @@ fn node_path_at(tokens: &Tokens<'_>, at: usize) -> Option<String> {
             ["get_node", "get_node_or_null", "has_node", "NodePath", "GetNode", "GetNodeOrNull"].contains(&function);
         return (before(1) == "^" || (before(1) == "(" && takes_path)).then(|| token.content().into());
     }
-    let ends_value = |previous: &Token| {
-        previous.nesting() < 0
-            || (previous.kind != Kind::Mark
-                && !["return", "if", "elif", "and", "or", "not", "in", "await", "else"].contains(&previous.text))
-    };
-    let is_unique = token.text == "%"
-        && !["$", "/"].contains(&before(1))
-        && (token.starts_line || !ends_value(&tokens.all[at - 1]));
-    if tokens.language != Language::GdScript || !(is_unique || token.text == "$") {
-        return None;
-    }
-    let steps = tokens.all[at..].array_windows().map_while(|[last, next]| {
-        (last.end() == next.start && (next.kind != Kind::Mark || ["/", "%"].contains(&next.text)))
-            .then(|| next.content())
-    });
-    Some([if is_unique { "%" } else { "" }].into_iter().chain(steps).collect())
+    let steps = (at + 1..).take_while(|at| tokens.continues_path(*at)).map(|at| tokens.all[at].content());
+    tokens.starts_node_path(at).then(|| [token.text.trim_start_matches('$')].into_iter().chain(steps).collect())
 }
 
 /// The bytes of a connection's signal or method, or of a property in a track's path, that spell `name`.

@@ -1,6 +1,5 @@
 //! Long work that other programs do: exports, C# builds and mesh libraries.
 
-mod csharp;
 mod export;
 mod export_failure;
 mod mesh_library;

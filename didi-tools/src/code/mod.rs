@@ -4,6 +4,7 @@
 mod csharp;
 mod gdscript;
 mod rewrite;
+mod roles;
 mod statements;
 mod tokens;
 
@@ -12,9 +13,12 @@ use std::{fmt, ops::Range};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "bridge")]
+pub use self::roles::Role;
 pub use self::{
-    gdscript::is_only_annotations,
+    gdscript::{annotations, is_only_annotations},
     rewrite::Script,
+    roles::is_keyword,
     statements::{Fault, Statements},
     tokens::{Kind, Token, Tokens},
 };

@@ -40,9 +40,15 @@ pub trait Change: Clone + Send + Sync + 'static {
     }
 }
 
-pub async fn preview(cx: &Context, change: &impl Change) -> Result<Plan> {
+pub async fn preview<C: Change>(cx: &Context, change: &C) -> Result<Plan> {
     let (draft, outcome, _) = prepare(cx, change).await?;
-    Ok(draft.plan(outcome))
+    Ok(draft.plan(outcome).undoable_if(C::CAN_BE_UNDONE))
+}
+
+/// What a change would come to. Nothing is written.
+#[cfg(feature = "bridge")]
+pub async fn rehearse<C: Change>(cx: &Context, change: &C) -> Result<C::Outcome> {
+    prepare(cx, change).await.map(|(_, outcome, _)| outcome)
 }
 
 /// Refuses work that reads `path` from the disk while an editor has newer edits of it.

@@ -158,7 +158,7 @@ impl Launch {
             ));
         }
         if self.stays() {
-            project.check_addon().and(Sessions::of(cx)?.check_room_for_game().await)?;
+            project.check_addon().and(Sessions::of(cx)?.check_room_for_games(1).await)?;
         }
         // Such as `--script`, which needs no scene.
         let needs_scene = self.scene_path.is_some() || self.extra_args.is_empty();

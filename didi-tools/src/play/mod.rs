@@ -5,7 +5,7 @@ mod player;
 mod records;
 mod report;
 mod scenario;
-mod start;
+pub(crate) mod start;
 mod steps;
 mod suite;
 

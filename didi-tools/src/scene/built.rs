@@ -34,8 +34,10 @@ struct Declared {
     instance: Option<String>,
     is_placeholder: bool,
     is_editable: bool,
+    is_unique: bool,
     position: Option<usize>,
     script: Option<String>,
+    has_built_in_script: bool,
     groups: Vec<String>,
     properties: Object,
     omitted: Vec<String>,
@@ -101,6 +103,28 @@ impl<'p> Built<'p> {
             path.strip_prefix(&root).or(path.strip_prefix("/root").filter(|rest| rest.is_empty())).unwrap_or(path);
         let steps = relative.split('/').filter(|step| !matches!(*step, "" | "."));
         Some((self.descend(0, relative)?, steps.fold(root, |path, step| format!("{path}/{step}"))))
+    }
+
+    /// The file of a node's script, if it has one that is not built in.
+    pub fn script(&self, node: usize) -> Option<&str> {
+        self.nodes[node].layers.iter().rev().find_map(|layer| layer.script.as_deref())
+    }
+
+    pub fn has_built_in_script(&self, node: usize) -> bool {
+        self.nodes[node].layers.iter().any(|layer| layer.has_built_in_script)
+    }
+
+    /// The node that a path from the root leads to, with `..` and `%Name` among its steps.
+    pub fn follow(&self, path: &str) -> Option<usize> {
+        path.split('/').try_fold(0, |node, step| match (step, step.strip_prefix('%')) {
+            ("..", _) => self.nodes.iter().position(|parent| parent.children.contains(&node)),
+            (_, Some(name)) => self.nodes.iter().position(|node| {
+                node.origin != Origin::Instance
+                    && node.last().name == name
+                    && node.layers.iter().any(|layer| layer.is_unique)
+            }),
+            _ => self.descend(node, step),
+        })
     }
 
     fn descend(&self, root: usize, path: &str) -> Option<usize> {
@@ -220,6 +244,8 @@ impl<'p> Built<'p> {
                 is_editable: editable.contains(&*crate::index::node_path(node)),
                 position: attribute("index").and_then(|index| usize::try_from(index.to_float() as i64).ok()),
                 script: file(node.get("script")),
+                has_built_in_script: matches!(node.get("script"), Some(Variant::SubResource(_))),
+                is_unique: node.get("unique_name_in_owner").is_some_and(Variant::to_bool),
                 groups: attribute("groups")
                     .map(Variant::strings)
                     .unwrap_or_default()
@@ -255,8 +281,7 @@ impl Tree for Built<'_> {
     }
 
     fn is_a(&self, node: &usize, class: &str) -> bool {
-        let script = self.nodes[*node].layers.iter().rev().find_map(|layer| layer.script.as_ref());
-        let mut scripts = script.into_iter().flat_map(|script| self.index.ancestry(script).scripts);
+        let mut scripts = self.script(*node).into_iter().flat_map(|script| self.index.ancestry(script).scripts);
         reference::is_a(&self.class(node), class)
             || scripts.any(|(_, outline)| outline.class_name.as_deref() == Some(class))
     }

@@ -63,7 +63,7 @@ fn likely_path(project: &Project, source: &str) -> String {
         .unwrap_or_else(|| "res://source_text.gd".into())
 }
 
-pub(super) fn require_kind(path: &str, kind: FileKind, field: &str) -> Result<()> {
+pub fn require_kind(path: &str, kind: FileKind, field: &str) -> Result<()> {
     let extension = if kind == FileKind::Shader { ".gdshader" } else { ".gd" };
     if FileKind::of(path) == kind {
         Ok(())

@@ -22,6 +22,8 @@ mod symbols;
 #[cfg(feature = "server")]
 pub(crate) mod verdict;
 
+#[cfg(feature = "server")]
+pub(crate) use check::require_kind;
 pub use class::*;
 #[cfg(feature = "server")]
 pub use reflect::{ReflectClass, Reflection, Source};

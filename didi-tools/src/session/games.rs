@@ -27,12 +27,12 @@ pub(super) struct Games {
 }
 
 impl Sessions {
-    pub(crate) async fn check_room_for_game(&self) -> Result<()> {
-        if self.games.lock().await.launched.values().filter(|game| !game.has_ended()).count() < MAX_RUNNING {
+    pub(crate) async fn check_room_for_games(&self, more: usize) -> Result<()> {
+        if self.games.lock().await.launched.values().filter(|game| !game.has_ended()).count() + more <= MAX_RUNNING {
             return Ok(());
         }
         let remedy = Remedy::call(StopGame::NAME, "Attach to one that is no longer needed, and stop it.");
-        Err(Error::new(Status::CONFLICT, format!("{MAX_RUNNING} launched games are running."), remedy))
+        Err(Error::new(Status::CONFLICT, format!("At most {MAX_RUNNING} launched games can run."), remedy))
     }
 
     /// Keeps a game that has announced itself, and makes it the chosen session.

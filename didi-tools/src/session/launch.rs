@@ -98,6 +98,14 @@ impl Tool for LaunchEditor {
 register!(LaunchEditor);
 
 impl Sessions {
+    /// Starts an editor if the server does that by itself, and says whether it does.
+    pub(crate) async fn launch_if_allowed(&self, cx: &Context) -> Result<bool> {
+        if self.auto_editor {
+            self.launch(&LaunchEditor::default(), cx).await?;
+        }
+        Ok(self.auto_editor)
+    }
+
     pub(super) async fn launch(&self, request: &LaunchEditor, cx: &Context) -> Result<Ready> {
         let wait = Duration::from_secs(request.timeout_seconds);
         cx.allow(wait + REPORTING_TIME);

@@ -16,7 +16,7 @@ use didi_transport::link::{Descriptor, Folders, Identity};
 use tokio::sync::Mutex;
 
 use self::{games::Games, owned::OwnedEditor, routes::Routes};
-use crate::{EDITOR, project::Project};
+use crate::{EDITOR, debug::Debugger, intel::LanguageServer, project::Project, services::Kept};
 
 pub use self::{launch::*, tools::*};
 /// The way from a server to the editors and games of one project. Clones share everything.
@@ -32,6 +32,8 @@ pub struct Sessions {
     /// Also held for as long as an editor is being started, so that only one is.
     owned: Arc<Mutex<Option<OwnedEditor>>>,
     games: Arc<Mutex<Games>>,
+    pub(crate) debugger: Arc<Kept<Debugger>>,
+    pub(crate) language_server: Arc<Kept<LanguageServer>>,
 }
 
 impl Sessions {
@@ -47,6 +49,8 @@ impl Sessions {
             unsaved_in: Arc::default(),
             owned: Arc::default(),
             games: Arc::default(),
+            debugger: Arc::default(),
+            language_server: Arc::default(),
         }
     }
 

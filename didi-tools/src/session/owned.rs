@@ -88,6 +88,9 @@ impl Sessions {
     /// unsaved work, which are logged. If it cannot, it is left running.
     pub async fn close(&self) {
         self.kill_games().await;
+        if let Some(debugger) = self.debugger.take().await {
+            timeout(QUIT_TIME, debugger.leave(None)).await.ok();
+        }
         let Some(mut editor) = self.owned.lock().await.take() else { return };
         let (Ok(None), Some(id)) = (editor.child.try_wait(), &editor.session_id) else { return };
         match async { self.route(Some(id)).await?.ask(&Quit {}, sleep(QUIT_TIME)).await }.await {

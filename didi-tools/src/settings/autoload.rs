@@ -6,24 +6,18 @@ use serde_with::skip_serializing_none;
 use super::{note_editor, read, value_of};
 use crate::{
     FilePath, WITH_OR_WITHOUT_EDITOR,
-    code::is_identifier,
+    code::{is_identifier, is_keyword},
     editor,
     files::{self, Change, Draft},
     format::Variant,
     index::{FileKind, Index, is_uid},
     project::{SETTINGS_PATH, Settings, blocking},
     script::reference,
+    value::builtin_type,
     yes,
 };
 
 const PREFIX: &str = "autoload/";
-#[rustfmt::skip]
-const KEYWORDS: [&str; 43] = [
-    "and", "as", "assert", "await", "break", "breakpoint", "class", "class_name", "const", "continue", "elif", "else",
-    "enum", "extends", "false", "for", "func", "if", "in", "is", "match", "namespace", "not", "null", "or", "pass",
-    "preload", "return", "self", "signal", "static", "super", "trait", "true", "var", "void", "when", "while", "yield",
-    "INF", "NAN", "PI", "TAU",
-];
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
@@ -122,22 +116,26 @@ struct Changed {
     limitation: Option<String>,
 }
 
+/// Refuses a name that scripts could not use as a global.
+pub fn check_global_name(index: &Index, name: &str, field: &str) -> Result<()> {
+    if !is_identifier(name) || is_keyword(name) {
+        return Err(Error::invalid(field, format!("`{name}` is not a name that a script could use.")));
+    }
+    let is_engines = reference::exists(name) || builtin_type(name).is_some();
+    match index.classes().get(name).map(String::as_str).or(is_engines.then_some("the engine")) {
+        Some(owner) => {
+            Err(Error::invalid(field, format!("`{name}` is already a class of {owner}, which it would clash with.")))
+        }
+        None => Ok(()),
+    }
+}
+
 impl Change for SetAutoload {
     type Outcome = Autoload;
 
     fn draft(&self, draft: &mut Draft) -> Result<Autoload> {
         let (name, index) = (&self.name, draft.project.index());
-        if !is_identifier(name) || KEYWORDS.contains(&name.as_str()) {
-            return Err(Error::invalid("name", format!("`{name}` is not a name that a script could use.")));
-        }
-        if let Some(owner) =
-            index.classes().get(name).map(String::as_str).or(reference::exists(name).then_some("the engine"))
-        {
-            return Err(Error::invalid(
-                "name",
-                format!("`{name}` is already a class of {owner}, which an autoload would clash with."),
-            ));
-        }
+        check_global_name(&index, name, "name")?;
         let path = draft.project.existing(&self.path, "path")?;
         let is_node = match FileKind::of(&path) {
             FileKind::GdScript => index.ancestry(&path).base.is_none_or(|base| reference::is_a(base, "Node")),

@@ -15,7 +15,7 @@ mod set;
 use didi_core::{Context, FollowUp, Result};
 use indexmap::IndexMap;
 
-pub use self::autoload::autoloads;
+pub use self::autoload::{autoloads, check_global_name};
 use crate::{
     editor::{self, ReadSettings, Setting},
     files::{Copies, EditorCopy},

@@ -1,6 +1,6 @@
 use std::{
     collections::BTreeSet,
-    env, fs,
+    fs,
     path::{Path, PathBuf},
     sync::LazyLock,
     time::Duration,
@@ -12,8 +12,8 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use tokio::process::Command;
 
+use super::dotnet::Dotnet;
 use crate::{
     engine, number,
     project::{Project, paths},
@@ -91,48 +91,6 @@ impl Diagnostic {
             column: number(3),
             code: parts[5].into(),
             message: parts[6].into(),
-        })
-    }
-}
-
-struct Dotnet {
-    executable: PathBuf,
-    rejected: Option<String>,
-}
-
-fn no_sdk(why: &str) -> Error {
-    let error = engine::unavailable(format!("There is no .NET SDK: {why}."), "DOTNET_BIN=<the dotnet of a .NET SDK>");
-    error.coded("toolchain_unavailable")
-}
-
-impl Dotnet {
-    fn find() -> Result<Self> {
-        let configured = env::var("DOTNET_BIN").ok().filter(|path| !path.is_empty());
-        let named = configured.as_ref().and_then(|path| which::which(path).ok());
-        let rejected = configured.filter(|_| named.is_none());
-        let executable = named.or_else(|| which::which("dotnet").ok());
-        let executable =
-            executable.ok_or_else(|| no_sdk("DOTNET_BIN names no executable, and there is no `dotnet` on PATH"))?;
-        Ok(Self { executable, rejected })
-    }
-
-    fn command(&self, project: &Project) -> Command {
-        let mut command = engine::command(&self.executable);
-        let quiet = [("DOTNET_CLI_UI_LANGUAGE", "en"), ("DOTNET_NOLOGO", "1"), ("DOTNET_CLI_TELEMETRY_OPTOUT", "1")];
-        command.envs(quiet).current_dir(project.root());
-        command
-    }
-
-    /// A runtime without an SDK has the same executable, and fails at this.
-    async fn version(&self, project: &Project) -> Result<String> {
-        let mut command = self.command(project);
-        command.arg("--version");
-        let run = engine::run(command, Duration::from_secs(20)).await?;
-        let is_version = |line: &String| line.starts_with(|first: char| first.is_ascii_digit()) && line.contains('.');
-        let version = run.lines().find(is_version).filter(|_| run.exit_code == Some(0));
-        version.ok_or_else(|| {
-            no_sdk(&format!("{} does not print an SDK's version", self.executable.display()))
-                .with("output", run.last_words())
         })
     }
 }

@@ -1,0 +1,16 @@
+//! Stopping a game that the editor runs, and looking into it, through the editor's debug adapter.
+
+mod adapter;
+mod breakpoints;
+mod control;
+mod debugger;
+mod inspect;
+mod report;
+mod translate;
+
+use didi_core::{Policy, Toolset};
+
+pub use self::debugger::Debugger;
+
+const DEBUG: Policy =
+    Policy::local().toolset(Toolset::new("debug", "Breakpoints, stepping, the call stack and variables."));

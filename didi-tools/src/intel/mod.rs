@@ -1,0 +1,18 @@
+//! What names in GDScript mean, by the editor's language server.
+
+mod diagnostics;
+mod meaning;
+mod queries;
+mod rename;
+mod script;
+mod server;
+mod symbols;
+
+use didi_core::{Policy, Toolset};
+
+pub use self::server::LanguageServer;
+
+const CODE_INTEL: Policy = Policy::local().toolset(Toolset::new(
+    "code_intel",
+    "Definitions, references, completion, warnings and renaming in GDScript, by meaning.",
+));
