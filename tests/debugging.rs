@@ -18,6 +18,7 @@ impl Debugged {
         let (mut editor, mut didi) = (project.open_editor(), project.serve(&[]));
         // The editor says so of a breakpoint in a script that it has never shown.
         editor.tolerate("key \"state\"");
+        editor.tolerate("framez");
         didi.ok("editor_launch", json!({}));
         Self { didi, editor, project }
     }
@@ -86,7 +87,9 @@ fn a_game_is_stopped_read_and_stepped() {
     didi.stops("debug_step", json!({ "mode": "in" }), "step", 23);
     let stop = didi.stops("debug_step", json!({ "mode": "in" }), "step", 28);
     assert_eq!(named(&stop["locals"], "value")["value"], "1.0");
-    assert_eq!(didi.value_of("value"), "1.0", "a static function has no object to evaluate on");
+    // The engine would let the game run if it were asked to evaluate in a static function.
+    assert_eq!(didi.value_of("value"), "1.0");
+    didi.refused("debug_evaluate", json!({ "expression": "value + 1" }), "static_frame");
     let frames = json!([{ "index": 0, "function": "half", "line": 28 }, { "function": "double", "script_path": "res://walker.gd", "line": 23 }]);
     didi.expect(
         "runtime_get_call_stack",
@@ -119,7 +122,7 @@ fn a_game_is_stopped_read_and_stepped() {
 fn a_condition_a_keyword_and_an_error_each_stop_once() {
     let Debugged { didi, editor, .. } = &mut Debugged::new();
     editor.tolerate("queue_free");
-    didi.break_at(json!([10, 24, 28]), json!(["frames == 3", "frames > 100", "value > 100"]));
+    didi.break_at(json!([10, 23, 24]), json!(["frames == 3", "value > 100", "frames > 100"]));
     didi.stops("debug_launch", json!({}), "breakpoint", 10);
     assert_eq!(didi.value_of("frames"), "3");
     // Past the false conditions inside the call.
@@ -173,5 +176,10 @@ fn a_breakpoint_that_could_never_stop_is_refused() {
     let bad =
         didi.call("debug_set_breakpoints", json!({ "path": "walker.gd", "lines": [9], "conditions": ["frames = 3"] }));
     assert_eq!(bad.unwrap_err()["data"]["field"], "conditions[0]");
+    didi.refused(
+        "debug_set_breakpoints",
+        json!({ "path": "walker.gd", "lines": [28], "conditions": ["value"] }),
+        "static_frame",
+    );
     didi.refused("debug_set_breakpoints", json!({ "path": "walker.gd", "lines": [9] }), "not_connected");
 }

@@ -108,6 +108,20 @@ fn the_persons_edits_to_an_embedded_resource_are_kept() {
 }
 
 #[test]
+fn a_resource_that_was_only_loaded_is_not_unsaved() {
+    let mut stage = Stage::new("Sprite2D");
+    let ramp = "[gd_resource type=\"GradientTexture1D\" format=3]\n[sub_resource type=\"Gradient\" id=\"g\"]\n\
+                interpolation_mode = 1\n[resource]\ngradient = SubResource(\"g\")\n";
+    stage.project().write("loaded.tres", ramp);
+    stage.set(".", "texture", json!("res://loaded.tres"));
+    stage.ok(
+        "resource_set_property",
+        json!({ "resource_path": "res://loaded.tres", "property_name": "width", "value": 8 }),
+    );
+    assert_eq!(stage.get(".", "texture:width"), 8);
+}
+
+#[test]
 fn an_open_scene_is_reloaded_unless_it_has_unsaved_edits() {
     let mut stage = Stage::new("Node");
     let (scene, mut didi) = (stage.scene.clone(), stage.project().serve(&["--yolo"]));

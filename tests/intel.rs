@@ -96,7 +96,7 @@ fn names_are_resolved_by_meaning() {
         json!({ "path": "cargo.gd" }),
         json!({ "diagnostics": [{ "severity": "warning", "line": 6 }] }),
     );
-    project.write("ship.gd", project.read("ship.gd").replace("var speed", "var pace"));
+    project.write("ship.gd", project.read("ship.gd").replace("speed", "pace").replace("cart.pace", "cart.speed"));
     didi.expect(
         "gd_diagnostics",
         json!({ "path": "ferry.gd" }),

@@ -181,8 +181,7 @@ fn diagnostics_are_bounded() {
     let mut stage = Stage::new("Node");
     stage.add_probe();
     stage.expect_complaint("ééé");
-    let answer =
-        stage.call("scene_set_property", write("Probe", "shout", json!(format!("x{}", "é".repeat(600))))).unwrap();
+    let answer = stage.call("scene_set_property", write("Probe", "shout", json!("é".repeat(600)))).unwrap();
     let entries = answer["engine_diagnostics"].as_array().unwrap();
     assert_eq!((entries.len(), &answer["engine_diagnostics_omitted"]), (8, &json!(2)));
     assert_eq!((entries[0]["message"].as_str().unwrap().len(), &entries[0]["message_truncated"]), (1023, &json!(true)));

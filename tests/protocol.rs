@@ -7,7 +7,10 @@ use crate::support::{Mcp, Project};
 #[test]
 fn the_tool_list_is_as_recorded() {
     let project = Project::empty();
-    insta::assert_json_snapshot!("tools", project.serve(&[]).request("tools/list", json!({}))["result"]);
+    insta::assert_json_snapshot!(
+        "tools",
+        project.serve(&["--toolsets", "all"]).request("tools/list", json!({}))["result"]
+    );
 }
 
 #[test]

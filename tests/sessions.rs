@@ -260,7 +260,9 @@ fn a_game_is_a_session_but_not_an_editor() {
         (&json!("game"), &json!(["editor"]))
     );
     drop(game);
-    stage.refused("scene_get_selection", json!({}), "live_session_ended");
+    // What the game could have run is not run in the editor instead.
+    stage.refused("scene_get_property", json!({ "target_node": ".", "property_name": "name" }), "live_session_ended");
+    assert_eq!(stage.ok("scene_get_selection", json!({}))["session_kind"], "editor");
 }
 
 #[test]

@@ -225,9 +225,10 @@ fn project() -> Vec<Case> {
             .after("project_set_input_action", action("leave"))
             .refuses(json!({ "action": "stay" }), "not_found")
             .saves("settings.has_setting('input/leave')", false),
-        case("project_add_export_preset", Never, json!({ "name": "Desktop", "platform": "Linux" }))
+        case("project_add_export_preset", Files, json!({ "name": "Desktop", "platform": "Linux" }))
             .refuses(json!({ "platform": "Linx" }), "invalid_arguments")
-            .answers("/preset_count", 1),
+            .answers("/preset_count", 1)
+            .saves("files.file_exists('export_presets.cfg')", true),
         case("asset_configure_import", Never, json!({ "asset_path": TILES, "options": { "svg/scale": 2 } }))
             .suggests(json!({ "options": { "svg/scal": 2 } }), "invalid_arguments", "svg/scale")
             .agrees("/stream/width", "loader.load('res://workshop/tiles.svg').get_width()", 160),

@@ -5,3 +5,4 @@ mod fixture;
 mod mcp;
 mod pipeline;
 mod schemas;
+mod toolsets;

@@ -8,7 +8,7 @@ use didi_tools::editor::{Adopt, Adopted, CopyError, EXPORT_PRESETS, Release};
 use godot::{classes::ResourceLoader, prelude::*};
 
 use super::{
-    reload::{Reloaded, reload},
+    reload::{Reloaded, prime_scripts, reload},
     settings,
 };
 use crate::{
@@ -69,6 +69,7 @@ pub async fn adopt(op: Adopt) -> Result<Adopted> {
     let mut written: Vec<_> = op.written.iter().collect();
     // A resource takes only the properties that its script declares.
     written.sort_by_key(|path| !path.ends_with(".gd"));
+    prime_scripts(&written);
     let mut texts = editor::open_texts(op.written.iter().any(|path| files::is_shader(path)))?;
     for path in written {
         note(path, reload(path, &mut texts).filter(|_| !reopened.contains(path)));

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use didi_tools::editor::EXPORT_PRESETS;
 use godot::{
-    classes::{AudioBusLayout, AudioServer, ClassDb, EditorPlugin, ResourceLoader, Script, resource_loader::CacheMode},
+    classes::{
+        AudioBusLayout, AudioServer, ClassDb, EditorPlugin, Engine, ResourceLoader, Script, resource_loader::CacheMode,
+    },
     global::Error as EngineError,
     prelude::*,
 };
@@ -102,6 +104,28 @@ pub fn overwrite(target: &Gd<Resource>, source: &Gd<Resource>) {
     target.set("script", &source.get("script"));
     stored(source).for_each(|name| target.set(&name, &source.get(&name)));
     target.emit_changed();
+}
+
+/// Scripts that changed together only compile against each other's new code, so they first get a silent round.
+pub fn prime_scripts(paths: &[&String]) {
+    let held = |path: &&String| ResourceLoader::singleton().get_cached_ref(*path)?.try_cast::<Script>().ok();
+    let mut scripts: Vec<_> = paths.iter().filter_map(held).collect();
+    if scripts.len() < 2 {
+        return;
+    }
+    scripts.sort_by_cached_key(|script| {
+        std::iter::successors(script.get_base_script(), |base| base.get_base_script()).count()
+    });
+    let mut engine = Engine::singleton();
+    let was_printing = engine.is_printing_error_messages();
+    engine.set_print_error_messages(false);
+    for mut script in scripts {
+        if let Ok(source) = source(&script.get_path().to_string()) {
+            script.set_source_code(&source);
+            script.reload_ex().keep_state(true).done();
+        }
+    }
+    engine.set_print_error_messages(was_printing);
 }
 
 /// Loading a script again would not compile its new code.

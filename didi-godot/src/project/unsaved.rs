@@ -2,9 +2,9 @@ use std::collections::BTreeSet;
 
 use didi_core::Result;
 use didi_tools::{editor::FindUnsaved, scene::DirtyState};
-use godot::{classes::ResourceLoader, prelude::*};
+use godot::{classes::ResourceLoader, global::var_to_str, prelude::*};
 
-use super::reload::with_embedded;
+use super::reload::{load_anew, with_embedded};
 use crate::{
     bridge::frames,
     editor::{self, OpenText},
@@ -35,7 +35,14 @@ fn is_edited_by_hand(resource: &Gd<Resource>) -> bool {
     let has_tab = ["PackedScene", "Script", "Shader", "ShaderInclude"].iter().any(|class| resource.is_class(*class))
         && !resource.is_class("VisualShader");
     let editor = editor::interface().ok().filter(|editor| !has_tab && editor.has_method("is_object_edited"));
-    editor.is_some_and(|mut editor| {
-        with_embedded(resource).iter().any(|part| editor.call("is_object_edited", vslice![*part]).booleanize())
-    })
+    let Some(mut editor) = editor else { return false };
+    let mut is_marked = |part: &Gd<Resource>| editor.call("is_object_edited", vslice![*part]).booleanize();
+    is_marked(resource) || (with_embedded(resource).iter().any(is_marked) && !embeds_what_is_saved(resource))
+}
+
+/// Merely loading a text file marks the resources in it as edited.
+fn embeds_what_is_saved(resource: &Gd<Resource>) -> bool {
+    let texts =
+        |file: &Gd<Resource>| with_embedded(file).into_iter().skip(1).map(|part| var_to_str(&part.to_variant()));
+    load_anew(&resource.get_path().to_string()).is_ok_and(|saved| texts(resource).eq(texts(&saved)))
 }

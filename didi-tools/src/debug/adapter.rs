@@ -3,22 +3,17 @@
 //! It is never sent `initialize`, at which it would delete the person's breakpoints. It therefore
 //! counts lines from 0, and names no types.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
 
 use didi_core::{Result, Status};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_with::skip_serializing_none;
-use tokio::time::sleep;
 
 use crate::services::{Connection, Nothing};
 
-/// What the game sends late is asked for again this often, once each frame of the editor.
-const RETRIES: usize = 100;
-const RETRY_TIME: Duration = Duration::from_millis(5);
 pub const NULL: &str = "<null>";
+/// How the text of an object starts.
+pub const OBJECT: &str = "<EncodedObjectAsID#";
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Frame {
@@ -48,7 +43,7 @@ impl Frame {
 }
 
 /// A scope, a variable or a result.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Item {
     #[serde(default)]
@@ -57,6 +52,19 @@ pub struct Item {
     pub value: String,
     #[serde(default)]
     pub variables_reference: i64,
+}
+
+#[derive(Clone)]
+pub struct Scope {
+    pub name: String,
+    pub reference: i64,
+    pub variables: Vec<Item>,
+}
+
+impl Item {
+    pub fn is_object(&self) -> bool {
+        self.value.starts_with(OBJECT) && self.variables_reference != 0
+    }
 }
 
 /// An answer that is one list.
@@ -91,6 +99,12 @@ struct Breakpoint {
 pub struct Launch<'a> {
     pub scene: &'a str,
     pub play_args: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct ToGame {
+    message: &'static str,
+    data: [(); 0],
 }
 
 pub struct Adapter(pub Connection);
@@ -132,24 +146,25 @@ impl Adapter {
         Ok(self.0.ask::<Listed<_>, _>("scopes", About { frame_id: Some(frame.id), ..About::default() }).await?.items)
     }
 
-    /// It fails for what the game has not sent yet, just as for what does not exist.
-    pub async fn variables(&self, reference: i64, is_wanted: impl Fn() -> bool) -> Result<Vec<Item>> {
-        let mut retries = 0..RETRIES;
-        loop {
-            match self
-                .0
-                .ask::<Listed<_>, _>("variables", About { variables_reference: Some(reference), ..About::default() })
-                .await
-            {
-                Err(error) if error.status() == Status::ENGINE_REFUSED && is_wanted() && retries.next().is_some() => {
-                    sleep(RETRY_TIME).await
-                }
-                answer => return Ok(answer?.items),
-            }
+    /// Nothing for what the game has not sent yet, just as for what does not exist.
+    pub async fn variables(&self, reference: i64) -> Result<Option<Vec<Item>>> {
+        match self
+            .0
+            .ask::<Listed<_>, _>("variables", About { variables_reference: Some(reference), ..About::default() })
+            .await
+        {
+            Err(error) if error.status() == Status::ENGINE_REFUSED => Ok(None),
+            answer => Ok(Some(answer?.items)),
         }
     }
 
-    /// The value is [`NULL`] if the expression fails.
+    /// Has a halted game send its stack again, which the adapter forgets when its last client leaves.
+    pub async fn recall_stack(&self) -> Result<()> {
+        self.0.ask::<IgnoredAny, _>("godot/put_msg", ToGame { message: "get_stack_dump", data: [] }).await.map(drop)
+    }
+
+    /// The value is [`NULL`] if the expression fails. In a frame without an object, the game would
+    /// never answer, and would run on.
     pub async fn evaluate(&self, expression: &str, frame: &Frame) -> Result<Item> {
         self.0
             .ask("evaluate", About { frame_id: Some(frame.id), expression: Some(expression), ..About::default() })

@@ -1,5 +1,5 @@
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     path::{Path, PathBuf},
 };
 
@@ -8,11 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{
-    DEBUG,
-    debugger::{Condition, Debugger},
-    translate::translate,
-};
+use super::{DEBUG, debugger::Debugger, state::Condition, translate::translate, values::static_frame};
 use crate::{
     FilePath,
     code::{Language, Outline, Statements, SymbolKind, Tokens},
@@ -61,10 +57,11 @@ impl FileBreakpoints {
     }
 }
 
-/// The lines at which the engine can halt. The adapter calls a breakpoint on any line verified.
-fn lines_that_run(source: &str) -> BTreeSet<usize> {
+/// The lines at which the engine can halt, each with whether it is in a static function. The adapter
+/// calls a breakpoint on any line verified.
+fn lines_that_run(source: &str) -> BTreeMap<usize, bool> {
     let (tokens, mut lines) = (Tokens::new(source, Language::GdScript), Lines::new(source));
-    let mut runs = BTreeSet::new();
+    let (mut runs, mut is_static) = (BTreeMap::new(), false);
     let holders = Outline::of(&tokens)
         .symbols
         .into_iter()
@@ -77,13 +74,16 @@ fn lines_that_run(source: &str) -> BTreeSet<usize> {
         else {
             continue;
         };
+        if first.start < holder.head_end {
+            is_static = statement.tokens.iter().any(|token| token.text == "static");
+        }
         let is_bare_head =
             last.text == ":" && (first.start < holder.head_end || matches!(first.text, "else" | "get" | "set"));
         let has_no_value = first.start < holder.head_end
             && holder.kind == SymbolKind::Variable
             && statement.tokens.iter().all(|token| token.text != "=");
         if !is_bare_head && !has_no_value {
-            runs.insert(lines.number(first.start));
+            runs.insert(lines.number(first.start), is_static);
         }
         // A statement in brackets goes on over its lines, but for the body of a lambda there.
         let in_lambda = statement.tokens.iter().skip(1).skip_while(|token| token.text != "func" || is_bare_head);
@@ -91,7 +91,7 @@ fn lines_that_run(source: &str) -> BTreeSet<usize> {
             in_lambda
                 .skip(1)
                 .filter(|token| token.starts_line && token.nesting() >= 0)
-                .map(|token| lines.number(token.start)),
+                .map(|token| (lines.number(token.start), is_static)),
         );
     }
     runs
@@ -105,8 +105,8 @@ impl SetBreakpoints {
             return Err(Error::invalid("conditions", r#"Give one condition for each line, with "" for none."#));
         }
         let runs = lines_that_run(&project.read(&path)?);
-        if let Some(line) = self.lines.iter().find(|line| !runs.contains(line)) {
-            let next = runs.range(line..).next().or(runs.last());
+        if let Some(line) = self.lines.iter().find(|line| !runs.contains_key(line)) {
+            let next = runs.range(line..).next().or(runs.last_key_value()).map(|(line, _)| line);
             let error = Error::invalid(
                 "lines",
                 format!("No statement starts on line {line} of {path}, so the game would never stop there."),
@@ -115,6 +115,9 @@ impl SetBreakpoints {
         }
         let condition = |(at, line): (usize, &usize)| {
             let written = self.conditions.get(at).filter(|written| !written.trim().is_empty());
+            if written.is_some() && runs[line] {
+                return Err(static_frame(&format!("conditions[{at}]")));
+            }
             let condition =
                 written.map(|written| Ok(Condition { written: written.clone(), translated: translate(written)? }));
             Ok((*line, condition.transpose().map_err(|error: Error| error.blaming(&format!("conditions[{at}]")))?))
@@ -140,7 +143,7 @@ impl Tool for SetBreakpoints {
         let _desk = debugger.desk.lock().await;
         debugger.adapter.set_breakpoints(&file, lines.keys().copied().collect()).await?;
         let set = FileBreakpoints::new(project, &file, &lines);
-        debugger.state.send_modify(|state| {
+        debugger.note(|state| {
             state.breakpoints.insert(file, lines);
             state.breakpoints.retain(|_, lines| !lines.is_empty());
         });
@@ -157,6 +160,6 @@ mod tests {
     fn only_statements_can_hold_a_breakpoint() {
         let source = "extends Node\nvar a\nvar b := 1:\n\tset(v):\n\t\tb = v\n\nfunc f(\n\t\tx):\n\t# note\n\tif x:\n\t\tprint(1,\n\t\t\t2)\n\
                       \telse:\n\t\tconnect('s', func():\n\t\t\tprint(3)\n\t\t)\nfunc g(): pass\nconst C = 1\n";
-        assert_eq!(Vec::from_iter(lines_that_run(source)), [5, 10, 11, 14, 15, 17]);
+        assert_eq!(Vec::from_iter(lines_that_run(source).into_keys()), [5, 10, 11, 14, 15, 17]);
     }
 }

@@ -10,8 +10,9 @@ use serde_with::skip_serializing_none;
 use super::{
     DEBUG, adapter,
     breakpoints::FileBreakpoints,
-    debugger::{Debugger, Phase},
+    debugger::Debugger,
     report::Report,
+    state::{State, Stride},
 };
 use crate::{play::start, project::Project, services::Reach, session::Sessions};
 
@@ -53,7 +54,7 @@ impl Launch {
             return Err(Error::invalid("scene", "The debug adapter of Godot 4.5 only launches the main scene."));
         }
         debugger.catch_up().await?;
-        if debugger.read(|state| !state.is_ours && !matches!(state.phase, Phase::Exited)) {
+        if debugger.read(|state| state.has_game() && !state.is_ours) {
             let remedy = Remedy::call(Attach::NAME, "It debugs that game. debug_disconnect with terminate ends it.");
             return Err(Error::new(Status::CONFLICT, "The editor is running a game that was started there.", remedy)
                 .coded("already_running"));
@@ -87,7 +88,7 @@ struct Attach {}
 async fn with_game(cx: &Context) -> Result<Arc<Debugger>> {
     let debugger = Debugger::of(cx).await?;
     debugger.catch_up().await?;
-    if debugger.read(|state| matches!(state.phase, Phase::Exited)) {
+    if !debugger.read(State::has_game) {
         let message = "The editor is not running a game. One from runtime_launch is not under its debugger.";
         return Err(
             Error::new(Status::CONFLICT, message, Remedy::call(Launch::NAME, "It starts one.")).coded("not_running")
@@ -155,12 +156,12 @@ struct Step {
 }
 
 impl Step {
-    /// The adapter's command, and the deepest stack at which the step may end.
-    async fn course(&self, debugger: &Debugger) -> Result<(&'static str, usize)> {
+    /// The adapter's command, and how far it is to be repeated.
+    async fn course(&self, debugger: &Debugger) -> Result<(&'static str, Stride)> {
         match (self.mode, debugger.stop().await?.stack.len()) {
-            (StepMode::In, _) | (StepMode::Over, 0) => Ok(("stepIn", usize::MAX)),
-            (StepMode::Over, depth) => Ok(("next", depth)),
-            (StepMode::Out, depth @ 2..) => Ok(("next", depth - 1)),
+            (StepMode::In, _) | (StepMode::Over, 0) => Ok(("stepIn", Stride { from: usize::MAX, to: usize::MAX })),
+            (StepMode::Over, from) => Ok(("next", Stride { from, to: from })),
+            (StepMode::Out, from @ 2..) => Ok(("next", Stride { from, to: from - 1 })),
             (StepMode::Out, _) => {
                 let remedy = Remedy::call(Continue::NAME, "It runs to the next stop.");
                 Err(Error::new(
@@ -185,8 +186,8 @@ impl Tool for Step {
 
     async fn call(self, cx: &Context) -> Result<Report> {
         let debugger = Debugger::of(cx).await?;
-        let (command, goal) = self.course(&debugger).await?;
-        debugger.resume(command, Some(goal)).await?;
+        let (command, stride) = self.course(&debugger).await?;
+        debugger.resume(command, Some(stride)).await?;
         debugger.report(cx, self.timeout_seconds.into()).await
     }
 }

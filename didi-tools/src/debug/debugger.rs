@@ -1,129 +1,42 @@
-//! What the game is doing, and which of its halts count as stops.
+//! Driving the game, and which of its halts count as stops.
 //!
 //! Godot knows neither conditions nor stepping out. A task therefore judges each halt, also between
 //! calls, and lets the game go on from those that are not wanted.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
-    path::PathBuf,
+    collections::VecDeque,
     sync::{Arc, Weak},
     time::Duration,
 };
 
 use didi_core::{Context, Error, Remedy, Result, Status};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use tokio::{
     sync::{Mutex, watch},
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 
-use super::adapter::{Adapter, Frame, Launch, NULL};
+use super::{
+    adapter::{Adapter, Frame, Launch},
+    state::{Condition, Event, KEYWORD, Phase, Reason, State, Stop, Stride},
+};
 use crate::{
+    addon,
     services::{Connection, Endpoint, Service},
     session::Sessions,
 };
 
-/// The adapter tells nobody of a halt at the keyword `breakpoint`, so a running game is asked this often.
+/// The adapter tells nobody of a halt at a breakpoint that it does not know, so a running game is asked this often.
 const POLL_TIME: Duration = Duration::from_millis(100);
-const STACK_RETRIES: usize = 20;
-const MAX_OUTPUT_LINES: usize = 100;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Reason {
-    Breakpoint,
-    Step,
-    Exception,
-    Pause,
-    /// It had halted before the debugger was attached.
-    Halted,
-}
-
-#[derive(Clone, Debug)]
-pub struct Stop {
-    pub reason: Reason,
-    pub error: Option<String>,
-    /// Empty for a pause between scripts.
-    pub stack: Vec<Frame>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub enum Phase {
-    #[default]
-    Exited,
-    Running,
-    /// Halted, and yet to be judged.
-    Halted(Reason, Option<String>),
-    Stopped(Arc<Stop>),
-}
-
-#[derive(Default)]
-pub struct State {
-    pub phase: Phase,
-    /// Rises with each change of phase, which voids whatever was being found out about the last.
-    pub turn: u64,
-    /// The last turn that the client has been told of.
-    pub reported: u64,
-    /// While a step is under way, the deepest stack at which it may end.
-    goal: Option<usize>,
-    /// Whether the game was started from here.
-    pub is_ours: bool,
-    /// The lines of each file, with their conditions.
-    pub breakpoints: BTreeMap<PathBuf, BTreeMap<usize, Option<Condition>>>,
-    /// What the game has printed since the last answer.
-    pub output: VecDeque<String>,
-    pub output_dropped: usize,
-}
-
-#[derive(Clone)]
-pub struct Condition {
-    pub written: String,
-    pub translated: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Event {
-    reason: String,
-    text: Option<String>,
-    output: String,
-}
-
-impl State {
-    fn enter(&mut self, phase: Phase) {
-        match phase {
-            Phase::Exited => (self.goal, self.is_ours) = (None, false),
-            Phase::Stopped(_) => self.goal = None,
-            _ => {}
-        }
-        (self.phase, self.turn) = (phase, self.turn + 1);
-    }
-
-    fn hear(&mut self, name: &str, event: Event) -> bool {
-        match (name, event.reason.as_str()) {
-            ("stopped", "exception") => self.enter(Phase::Halted(Reason::Exception, event.text)),
-            ("stopped", "paused" | "pause") => self.enter(Phase::Halted(Reason::Pause, None)),
-            ("stopped", "step") => self.enter(Phase::Halted(Reason::Step, None)),
-            ("stopped", _) => self.enter(Phase::Halted(Reason::Breakpoint, None)),
-            ("continued", _) if !matches!(self.phase, Phase::Exited) => self.enter(Phase::Running),
-            ("exited" | "terminated", _) => self.enter(Phase::Exited),
-            ("output", _) => {
-                self.output.push_back(format!("{:.1000}", event.output.trim_end()));
-                self.output_dropped += self.output.drain(..self.output.len().saturating_sub(MAX_OUTPUT_LINES)).len();
-                return false;
-            }
-            _ => return false,
-        }
-        true
-    }
-}
+/// How long a halted game may take to send its stack. One that is paused between scripts never does.
+const STACK_TIME: Duration = Duration::from_millis(300);
+const EXIT_TIME: Duration = Duration::from_secs(3);
 
 pub struct Debugger {
     pub adapter: Adapter,
     pub endpoint: Endpoint,
-    pub state: watch::Sender<State>,
+    state: watch::Sender<State>,
     /// Held over requests that belong together: the adapter files variables under the last frame that it was asked about.
     pub desk: Mutex<()>,
 }
@@ -168,58 +81,73 @@ impl Debugger {
     /// Judges a halt, if there is one.
     async fn look(&self) -> Result<()> {
         let _desk = self.desk.lock().await;
-        let (phase, turn, goal) = self.read(|state| (state.phase.clone(), state.turn, state.goal));
+        let (phase, turn, stride) = self.read(|state| (state.phase.clone(), state.turn, state.stride));
         let stop = match phase {
             // Just after a step, the adapter still has the old stack.
-            Phase::Running if goal.is_none() => match self.adapter.stack().await? {
+            Phase::Running if stride.is_none() => match self.adapter.stack().await? {
                 stack if stack.is_empty() => return Ok(()),
                 stack => Stop { reason: Reason::Breakpoint, error: None, stack },
             },
             Phase::Halted(reason, error) => Stop { reason, error, stack: self.late_stack(turn).await? },
             _ => return Ok(()),
         };
-        match self.judge(stop, goal).await {
-            Ok(stop) => drop(self.conclude(turn, Phase::Stopped(stop.into()))),
-            Err(onward) if self.conclude(turn, Phase::Running) => self.adapter.command(onward).await?,
-            Err(_) => {}
+        let from = stop.stack.len();
+        match self.judge(stop, stride).await {
+            Some(stop) => drop(self.conclude(turn, Phase::Stopped(stop.into()))),
+            None if self.conclude(turn, Phase::Running) => {
+                self.note(|state| state.stride = stride.map(|stride| Stride { from, ..stride }));
+                self.adapter.command(if stride.is_some() { "next" } else { "continue" }).await?;
+            }
+            None => {}
         }
         Ok(())
     }
 
     async fn late_stack(&self, turn: u64) -> Result<Vec<Frame>> {
-        let (mut stack, mut retries) = (self.adapter.stack().await?, 0..STACK_RETRIES);
-        while stack.is_empty() && self.read(|state| state.turn == turn) && retries.next().is_some() {
+        let (mut stack, asked) = (self.adapter.stack().await?, Instant::now());
+        while stack.is_empty() && self.read(|state| state.turn == turn) && asked.elapsed() < STACK_TIME {
             stack = self.adapter.stack().await?;
         }
         Ok(stack)
     }
 
-    /// The stop to report, or else the command with which to go on.
-    async fn judge(&self, stop: Stop, goal: Option<usize>) -> Result<Stop, &'static str> {
+    /// The stop to report, if the game is not to go on.
+    async fn judge(&self, stop: Stop, stride: Option<Stride>) -> Option<Stop> {
+        let at_breakpoint = |error| Some(Stop { reason: Reason::Breakpoint, error, stack: stop.stack.clone() });
+        if stop.error.as_deref() == Some(KEYWORD) {
+            return at_breakpoint(None);
+        }
         let Some(top) = stop.stack.first().filter(|_| matches!(stop.reason, Reason::Breakpoint | Reason::Step)) else {
-            return Ok(stop);
+            return Some(stop);
         };
-        let at_breakpoint = |error| Ok(Stop { reason: Reason::Breakpoint, error, stack: stop.stack.clone() });
-        match self.read(|state| state.breakpoints.get(top.file())?.get(&top.line()).cloned()) {
-            Some(None) => return at_breakpoint(None),
-            Some(Some(Condition { written, translated })) => {
-                let value = self.adapter.evaluate(&format!("not ({translated})"), top).await;
-                match value.as_ref().map_or(NULL, |value| &value.value) {
-                    "true" => {}
-                    "false" => return at_breakpoint(None),
-                    _ => return at_breakpoint(Some(format!("The condition `{written}` cannot be evaluated here."))),
+        // The addon's logger runs whenever the game prints.
+        if stride.is_some() && top.file().parent().is_some_and(|folder| folder.ends_with(addon::FOLDER)) {
+            return None;
+        }
+        match (self.read(|state| state.breakpoints.get(top.file())?.get(&top.line()).cloned()), stride) {
+            (Some(None), _) => return at_breakpoint(None),
+            (Some(Some(Condition { written, translated })), _) => {
+                match self.evaluate(&format!("not ({translated})"), top).await {
+                    Ok(fails) if fails.value == "true" => {}
+                    Ok(_) => return at_breakpoint(None),
+                    Err(error) => return at_breakpoint(Some(format!("The condition `{written}` failed. {error}"))),
                 }
             }
             // The person's breakpoint, or their step.
-            None if goal.is_none() => return Ok(stop),
-            None => {}
+            (None, None) => return Some(stop),
+            (None, Some(stride)) if stop.stack.len() > stride.from => return at_breakpoint(None),
+            (None, Some(_)) => {}
         }
-        match goal {
-            Some(depth) if stop.stack.len() <= depth => Ok(Stop { reason: Reason::Step, ..stop }),
-            Some(_) => Err("next"),
-            None if stop.reason == Reason::Step => Ok(stop),
-            None => Err("continue"),
-        }
+        let has_arrived = stride.map_or(stop.reason == Reason::Step, |stride| stop.stack.len() <= stride.to);
+        has_arrived.then_some(Stop { reason: Reason::Step, ..stop })
+    }
+
+    /// Changes what is known, but not the phase.
+    pub fn note<T>(&self, change: impl FnOnce(&mut State) -> T) {
+        self.state.send_if_modified(|state| {
+            change(state);
+            false
+        });
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
@@ -228,11 +156,14 @@ impl Debugger {
 
     /// Takes notice of a game that the person has started, of which the adapter says nothing.
     pub async fn catch_up(&self) -> Result<()> {
-        let Some(turn) = self.read(|state| matches!(state.phase, Phase::Exited).then_some(state.turn)) else {
+        let Some(turn) = self.read(|state| (!state.has_game()).then_some(state.turn)) else {
             return Ok(());
         };
         if self.adapter.has_game().await? {
-            let stack = self.adapter.stack().await?;
+            if self.adapter.stack().await?.is_empty() {
+                self.adapter.recall_stack().await?;
+            }
+            let stack = self.late_stack(turn).await?;
             self.conclude(turn, if stack.is_empty() { Phase::Running } else { Phase::Halted(Reason::Halted, None) });
         }
         Ok(())
@@ -270,14 +201,14 @@ impl Debugger {
         Err(Error::new(Status::CONFLICT, message, remedy).coded("not_stopped"))
     }
 
-    /// Lets a stopped game go on. With a `goal`, that is a step which ends at a stack no deeper.
-    pub async fn resume(&self, command: &'static str, goal: Option<usize>) -> Result<()> {
+    /// Lets a stopped game go on.
+    pub async fn resume(&self, command: &'static str, stride: Option<Stride>) -> Result<()> {
         let _desk = self.desk.lock().await;
         let resumes = self.state.send_if_modified(|state| {
             let is_stopped = matches!(state.phase, Phase::Stopped(_));
             if is_stopped {
                 state.enter(Phase::Running);
-                state.goal = goal;
+                state.stride = stride;
             }
             is_stopped
         });
@@ -286,14 +217,21 @@ impl Debugger {
 
     pub async fn launch(&self, launch: Launch<'_>) -> Result<()> {
         let _desk = self.desk.lock().await;
-        if self.read(|state| !matches!(state.phase, Phase::Exited)) {
-            self.adapter.command("terminate").await?;
+        if self.read(State::has_game) {
+            self.terminate().await?;
         }
         self.state.send_modify(|state| {
             state.enter(Phase::Running);
             (state.is_ours, state.output, state.output_dropped) = (true, VecDeque::new(), 0);
         });
         self.adapter.launch(launch).await.inspect_err(|_| self.state.send_modify(|state| state.enter(Phase::Exited)))
+    }
+
+    /// The news of the end comes after the answer, and would be taken for that of the next game.
+    async fn terminate(&self) -> Result<()> {
+        self.adapter.command("terminate").await?;
+        timeout(EXIT_TIME, self.state.subscribe().wait_for(|state| !state.has_game())).await.ok();
+        Ok(())
     }
 
     /// Removes the breakpoints that were set from here. Ends the game if told to or, untold, if it
@@ -303,9 +241,9 @@ impl Debugger {
         for file in self.read(|state| Vec::from_iter(state.breakpoints.keys().cloned())) {
             self.adapter.set_breakpoints(&file, Vec::new()).await?;
         }
-        let terminates = self.read(|state| terminate.unwrap_or(state.is_ours) && !matches!(state.phase, Phase::Exited));
+        let terminates = self.read(|state| terminate.unwrap_or(state.is_ours) && state.has_game());
         if terminates {
-            self.adapter.command("terminate").await?;
+            self.terminate().await?;
         }
         Ok(terminates)
     }

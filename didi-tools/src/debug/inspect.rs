@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     DEBUG,
-    adapter::{self, Item, NULL},
-    debugger::{Debugger, Stop},
+    adapter::{self, Item},
+    debugger::Debugger,
     report::{Frame, Variable},
+    state::Stop,
     translate::translate,
 };
 use crate::{number, project::Project, yes};
@@ -135,11 +136,12 @@ impl Tool for GetScopes {
     async fn call(self, cx: &Context) -> Result<Scopes> {
         let debugger = Debugger::of(cx).await?;
         let stop = debugger.stop().await?;
-        let scopes = debugger.scopes(frame_of(&stop, self.frame)?, &["Locals", "Members", "Globals"]).await?;
-        let scope = |(Item { name, variables_reference, .. }, all)| Scope {
+        let _desk = debugger.desk.lock().await;
+        let scopes = debugger.scopes(frame_of(&stop, self.frame)?).await?;
+        let scope = |adapter::Scope { name, reference, variables }| Scope {
             name,
-            variables_reference,
-            content: Variables::page(all, 0, MAX_IN_SCOPE),
+            variables_reference: reference,
+            content: Variables::page(variables, 0, MAX_IN_SCOPE),
         };
         Ok(Scopes { scopes: scopes.into_iter().map(scope).collect() })
     }
@@ -170,13 +172,7 @@ impl Tool for GetVariables {
         let debugger = Debugger::of(cx).await?;
         debugger.stop().await?;
         let _desk = debugger.desk.lock().await;
-        match debugger.variables(self.variables_reference).await {
-            Err(error) if error.status() == Status::ENGINE_REFUSED => {
-                let message = "This stop has nothing by that reference. Those of earlier stops no longer hold.";
-                Err(Error::new(Status::NOT_FOUND, message, Remedy::call(GetScopes::NAME, "It gives current ones.")))
-            }
-            all => Ok(Variables::page(all?, self.start, self.max_results)),
-        }
+        Ok(Variables::page(debugger.parts(self.variables_reference).await?, self.start, self.max_results))
     }
 }
 
@@ -201,15 +197,7 @@ impl Tool for Evaluate {
         let (translated, debugger) = (translate(&self.expression)?, Debugger::of(cx).await?);
         let stop = debugger.stop().await?;
         let (frame, _desk) = (frame_of(&stop, self.frame)?, debugger.desk.lock().await);
-        let result = debugger.adapter.evaluate(&translated, frame).await?;
-        // A failure reads as null, but not from inside an array.
-        if result.value == NULL && debugger.adapter.evaluate(&format!("[{translated}]"), frame).await?.value == NULL {
-            let message = "The engine could not evaluate it in this frame, and does not say why. Check its names with \
-                           debug_scopes. The debugger knows no `if … else` and no `not in`.";
-            return Err(
-                Error::new(Status::UNPROCESSABLE, message, Remedy::field("expression")).coded("evaluation_failed")
-            );
-        }
+        let result = debugger.evaluate(&translated, frame).await?;
         Ok(Item { name: self.expression, ..result }.into())
     }
 }

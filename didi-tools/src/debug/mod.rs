@@ -6,7 +6,9 @@ mod control;
 mod debugger;
 mod inspect;
 mod report;
+mod state;
 mod translate;
+mod values;
 
 use didi_core::{Policy, Toolset};
 

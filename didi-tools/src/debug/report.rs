@@ -8,8 +8,10 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::{
-    adapter::{self, Item},
-    debugger::{Debugger, Phase, Reason, Stop},
+    adapter::{self, Item, OBJECT},
+    debugger::Debugger,
+    state::{Phase, Reason, Stop},
+    values::LOCALS,
 };
 use crate::project::Project;
 
@@ -64,7 +66,7 @@ pub struct Variable {
 
 impl From<Item> for Variable {
     fn from(Item { name, value, variables_reference }: Item) -> Self {
-        let value = value.replace("<EncodedObjectAsID#", "<Object#");
+        let value = value.replace(OBJECT, "<Object#").replace("<Object#null>", adapter::NULL);
         let cut = if value.chars().count() > MAX_VALUE_CHARACTERS { "…" } else { "" };
         let value = format!("{value:.MAX_VALUE_CHARACTERS$}{cut}");
         Self { name, value, variables_reference: Some(variables_reference).filter(|reference| *reference != 0) }
@@ -116,12 +118,12 @@ impl Debugger {
                 _ => Ok(Report { state: GameState::Running, ..Report::default() }),
             };
             if self.read(|state| state.turn == turn) {
-                self.state.send_modify(|state| state.reported = turn);
+                self.note(|state| state.reported = turn);
                 break described?;
             }
             phase = self.settled(Duration::ZERO).await?;
         };
-        self.state.send_modify(|state| {
+        self.note(|state| {
             report.output = state.output.drain(..).collect();
             report.output_lines_omitted = Some(std::mem::take(&mut state.output_dropped)).filter(|lines| *lines > 0);
         });
@@ -129,12 +131,13 @@ impl Debugger {
     }
 
     async fn describe(&self, project: &Project, stop: &Stop) -> Result<Report> {
-        let mut locals = match stop.stack.first() {
-            Some(top) => {
-                self.scopes(top, &["Locals"]).await?.into_iter().flat_map(|(_, variables)| variables).collect()
-            }
+        let _desk = self.desk.lock().await;
+        let scopes = match stop.stack.first() {
+            Some(top) => self.scopes(top).await?,
             None => Vec::new(),
         };
+        let mut locals =
+            scopes.into_iter().find(|scope| scope.name == LOCALS).map_or(Vec::new(), |scope| scope.variables);
         Ok(Report {
             state: GameState::Stopped,
             stopped_reason: Some(stop.reason),
@@ -145,19 +148,5 @@ impl Debugger {
             locals: Some(locals.into_iter().map(Into::into).collect()),
             ..Report::default()
         })
-    }
-
-    /// The scopes of `frame` that are named, each with its variables.
-    pub async fn scopes(&self, frame: &adapter::Frame, names: &[&str]) -> Result<Vec<(Item, Vec<Item>)>> {
-        let _desk = self.desk.lock().await;
-        let scopes = self.adapter.scopes(frame).await?.into_iter().filter(|scope| names.contains(&&*scope.name));
-        let filled = scopes
-            .map(async |scope| self.variables(scope.variables_reference).await.map(|variables| (scope, variables)));
-        futures::future::try_join_all(filled).await
-    }
-
-    pub async fn variables(&self, reference: i64) -> Result<Vec<Item>> {
-        let turn = self.read(|state| state.turn);
-        self.adapter.variables(reference, || self.read(|state| state.turn == turn)).await
     }
 }
