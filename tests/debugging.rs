@@ -19,6 +19,8 @@ impl Debugged {
         // The editor says so of a breakpoint in a script that it has never shown.
         editor.tolerate("key \"state\"");
         editor.tolerate("framez");
+        // And this, if its last client leaves while variables are on their way.
+        editor.tolerate("scope_list");
         didi.ok("editor_launch", json!({}));
         Self { didi, editor, project }
     }
