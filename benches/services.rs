@@ -10,6 +10,7 @@ mod support;
 use std::{
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
+    time::Duration,
 };
 
 use measure::{median, timed};
@@ -29,7 +30,7 @@ struct Raw {
 impl Raw {
     fn connect(status: &Value) -> Self {
         let stream = TcpStream::connect(format!("127.0.0.1:{}", status["port"])).unwrap();
-        stream.set_nodelay(true).unwrap();
+        stream.set_nodelay(true).and(stream.set_read_timeout(Some(Duration::from_secs(20)))).unwrap();
         Self { stream: BufReader::new(stream), last_id: 0 }
     }
 
@@ -113,9 +114,14 @@ fn debugger(project: &Project, didi: &mut Mcp) {
     let mut raw = Raw::connect(&didi.ok("debug_status", json!({})));
     didi.ok("debug_disconnect", json!({}));
     let source = json!({ "path": project.root.join("walker.gd"), "name": "walker.gd", "checksums": [] });
-    let mut raws =
-        vec![time(CALLS, || raw.debug("setBreakpoints", json!({ "source": source, "breakpoints": [{ "line": 4 }] })))];
+    let breakpoints = json!({ "source": source, "breakpoints": [{ "line": 4 }] });
+    let (mut raws, mut has_game) = (vec![time(CALLS, || raw.debug("setBreakpoints", breakpoints.clone()))], false);
     raws.push(time(LAUNCHES, || {
+        if std::mem::replace(&mut has_game, true) {
+            raw.command("terminate", json!({}));
+            raw.until(|message| message["event"] == "terminated");
+            raw.debug("setBreakpoints", breakpoints.clone());
+        }
         raw.command("launch", json!({ "playArgs": ["--headless"] }));
         raw.stop_after("configurationDone")
     }));

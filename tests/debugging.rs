@@ -144,6 +144,13 @@ fn a_condition_a_keyword_and_an_error_each_stop_once() {
     didi.expect("debug_step", json!({ "timeout_seconds": 120 }), json!({ "state": "exited", "stopped_reason": null }));
     didi.refused("debug_step", json!({}), "not_stopped");
     didi.refused("debug_continue", json!({}), "not_running");
+
+    // The breakpoints go although their game has.
+    didi.break_at(json!([9]), json!([]));
+    didi.stops("debug_launch", json!({}), "breakpoint", 9);
+    didi.stops("debug_launch", json!({}), "breakpoint", 9);
+    didi.ok("debug_disconnect", json!({}));
+    didi.stops("debug_launch", json!({}), "breakpoint", 15);
 }
 
 #[test]

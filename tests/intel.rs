@@ -176,3 +176,40 @@ fn a_rename_that_would_break_something_changes_nothing() {
     didi.refused("gd_rename", renaming("ship.gd", "speed", "knots"), "unsaved_changes");
     assert!(project.files() == files);
 }
+
+const TANGLE: &str = "extends Node\nvar gain := 50\nvar spare = Ship.new()\n\
+    class Inner extends Node:\n\tvar depth := 1\n\tfunc _init() -> void:\n\t\tpass\n\tfunc go() -> void:\n\t\tpass\n\
+    \tfunc _process(_delta: float) -> void:\n\t\tpass\nclass Deeper extends Inner:\n\tfunc stop() -> void:\n\t\tpass\n\
+    func hide_it() -> void:\n\tprint(gain, [1].map(func(gain): return gain * 2))\n\tvar gain = gain + 1\n\tprint(gain)\n\
+    func guess(given = Ship.new()) -> void:\n\tvar either = Ship.new()\n\tvar only = Ship.new()\n\tif gain:\n\
+    \t\teither = Cart.new()\n\t\tspare = either\n\tprint(given.speed, either.speed, spare.speed, only.speed)\n";
+
+#[test]
+fn locals_guessed_types_and_inner_classes_do_not_mislead_a_rename() {
+    let Fleet { didi, project, .. } = &mut Fleet::new();
+    didi.expect(
+        "script_create",
+        json!({ "script_path": "tangle.gd", "source_text": TANGLE }),
+        json!({ "has_errors": false }),
+    );
+    let mut found = |place: Value, list: &str| {
+        let all = places(&didi.ok("gd_references", place)[list]);
+        Vec::from_iter(all.iter().filter_map(|place| place.strip_prefix("tangle.gd:"))).join(" ")
+    };
+    assert_eq!(found(at("tangle.gd", 2, "gain"), "references"), "2:5 16:8 17:13 22:5");
+    assert_eq!(found(json!({ "path": "tangle.gd", "line": 16, "column": 41 }), "references"), "16:27 16:41");
+    assert_eq!(found(at("tangle.gd", 18, "gain"), "references"), "17:6 18:8");
+    assert_eq!(found(at("ship.gd", 7, "speed"), "references"), "25:53");
+    assert_eq!(found(at("cart.gd", 4, "speed"), "unproven"), "25:14 25:28 25:41");
+
+    let files = project.files();
+    for (symbol, new_name, code) in [
+        ("go", "stop", "name_in_use"),
+        ("depth", "name", "name_in_use"),
+        ("_process", "tick", "invalid_arguments"),
+        ("_init", "begin", "invalid_arguments"),
+    ] {
+        didi.refused("gd_rename", renaming("tangle.gd", symbol, new_name), code);
+    }
+    assert!(project.files() == files);
+}

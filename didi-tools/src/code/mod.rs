@@ -3,6 +3,8 @@
 
 mod csharp;
 mod gdscript;
+#[cfg(feature = "bridge")]
+mod locals;
 mod rewrite;
 mod roles;
 mod statements;

@@ -51,12 +51,7 @@ impl Tokens<'_> {
             "(" | "{" | "," => {}
             _ => return Role::Use,
         }
-        let mut depth = 0;
-        let opening = self.all[..at].iter().rposition(|token| {
-            depth += token.nesting();
-            depth > 0
-        });
-        let Some(opening) = opening else { return Role::Use };
+        let Some(opening) = self.opening_of(at) else { return Role::Use };
         let is_setter = self.near(opening, -1) == "set"
             && near(1) != ","
             && self.follows_brackets(opening) == ":"
@@ -69,9 +64,22 @@ impl Tokens<'_> {
         }
     }
 
+    /// The innermost bracket that is open at `at`.
+    #[cfg(feature = "bridge")]
+    pub fn opening_of(&self, at: usize) -> Option<usize> {
+        let mut depth = 0;
+        // No bracket is open at a line that declares a member, which bounds the search.
+        let is_member =
+            |at: &usize| self.all[*at].starts_line && self.all[*at].text == "func" && self.near(*at, 1) != "(";
+        (0..at).rev().take_while(|at| !is_member(at)).find(|at| {
+            depth += self.all[*at].nesting();
+            depth > 0
+        })
+    }
+
     /// The token after the bracket that closes the one at `opening`.
     #[cfg(feature = "bridge")]
-    fn follows_brackets(&self, opening: usize) -> &str {
+    pub fn follows_brackets(&self, opening: usize) -> &str {
         let mut depth = 0;
         let length = self.all[opening..].iter().position(|token| {
             depth += token.nesting();

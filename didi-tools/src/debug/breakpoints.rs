@@ -141,7 +141,7 @@ impl Tool for SetBreakpoints {
         let project = Project::of(cx)?;
         let ((file, lines), debugger) = (self.resolve(project)?, Debugger::of(cx).await?);
         let _desk = debugger.desk.lock().await;
-        debugger.adapter.set_breakpoints(&file, lines.keys().copied().collect()).await?;
+        debugger.set_breakpoints(&file, lines.keys().copied().collect()).await?;
         let set = FileBreakpoints::new(project, &file, &lines);
         debugger.note(|state| {
             state.breakpoints.insert(file, lines);

@@ -5,6 +5,7 @@
 
 use std::{
     collections::VecDeque,
+    path::Path,
     sync::{Arc, Weak},
     time::Duration,
 };
@@ -160,6 +161,7 @@ impl Debugger {
             return Ok(());
         };
         if self.adapter.has_game().await? {
+            self.remind().await?;
             if self.adapter.stack().await?.is_empty() {
                 self.adapter.recall_stack().await?;
             }
@@ -224,7 +226,33 @@ impl Debugger {
             state.enter(Phase::Running);
             (state.is_ours, state.output, state.output_dropped) = (true, VecDeque::new(), 0);
         });
-        self.adapter.launch(launch).await.inspect_err(|_| self.state.send_modify(|state| state.enter(Phase::Exited)))
+        self.adapter
+            .launch(launch)
+            .await
+            .inspect_err(|_| self.state.send_modify(|state| state.enter(Phase::Exited)))?;
+        self.remind().await
+    }
+
+    /// Between games the adapter forgets the editor's breakpoints, and then neither reports nor removes them.
+    async fn remind(&self) -> Result<()> {
+        for (file, lines) in self.read(|state| state.breakpoints.clone()) {
+            self.adapter.set_breakpoints(&file, lines.into_keys().collect()).await?;
+        }
+        Ok(())
+    }
+
+    /// Those that are to go are first set again, in case they were forgotten.
+    pub async fn set_breakpoints(&self, file: &Path, lines: Vec<usize>) -> Result<()> {
+        let old = self
+            .read(|state| Vec::from_iter(state.breakpoints.get(file).into_iter().flat_map(|old| old.keys().copied())));
+        let again = async {
+            if old.iter().all(|line| lines.contains(line)) {
+                Ok(())
+            } else {
+                self.adapter.set_breakpoints(file, old.clone()).await
+            }
+        };
+        futures::future::try_join(again, self.adapter.set_breakpoints(file, lines.clone())).await.map(drop)
     }
 
     /// The news of the end comes after the answer, and would be taken for that of the next game.
@@ -239,7 +267,7 @@ impl Debugger {
     pub async fn leave(&self, terminate: Option<bool>) -> Result<bool> {
         let _desk = self.desk.lock().await;
         for file in self.read(|state| Vec::from_iter(state.breakpoints.keys().cloned())) {
-            self.adapter.set_breakpoints(&file, Vec::new()).await?;
+            self.set_breakpoints(&file, Vec::new()).await?;
         }
         let terminates = self.read(|state| terminate.unwrap_or(state.is_ours) && state.has_game());
         if terminates {

@@ -71,6 +71,7 @@ pub struct State {
     pub is_ours: bool,
     /// The lines of each file, with their conditions.
     pub breakpoints: BTreeMap<PathBuf, BTreeMap<usize, Option<Condition>>>,
+
     /// The frames that have been read at this stop, by id.
     pub scopes: HashMap<i64, Vec<Scope>>,
     /// The references that stand for objects at this stop.

@@ -101,7 +101,18 @@ impl Debugger {
                     .ok_or_else(|| static_frame("expression"));
             }
         }
-        let result = self.adapter.evaluate(expression, frame).await?;
+        let result = self.adapter.evaluate(expression, frame).await.map_err(|error| match error.status() {
+            Status::ENGINE_REFUSED => {
+                let message = "The game did not answer. Godot evaluates only on its main thread.";
+                Error::new(
+                    Status::UNPROCESSABLE,
+                    message,
+                    Remedy::call("debug_scopes", "It reads the variables of any thread."),
+                )
+                .coded("evaluation_failed")
+            }
+            _ => error,
+        })?;
         // A failure reads as null, but not from inside an array.
         if result.value == NULL && self.adapter.evaluate(&format!("[{expression}]"), frame).await?.value == NULL {
             let message = "The engine could not evaluate it in this frame. Check its names with debug_scopes. \

@@ -2,11 +2,13 @@
 
 mod diagnostics;
 mod meaning;
+mod mention;
 mod queries;
 mod rename;
 mod script;
 mod server;
 mod symbols;
+mod usage;
 
 use didi_core::{Policy, Toolset};
 

@@ -8,9 +8,11 @@ use serde_with::skip_serializing_none;
 
 use super::{
     CODE_INTEL,
-    meaning::{Meaning, Mention, Suggestion, Usage},
+    meaning::{Meaning, Suggestion},
+    mention::Mention,
     script::{Place, Script, Site, path_of},
     server::{COMPLETION, HOVER, LanguageServer, MEANING},
+    usage::Usage,
 };
 use crate::{
     code::{Role, is_word_character},
@@ -45,15 +47,21 @@ impl Tool for FindDefinition {
         let project = Project::of(cx)?;
         let ((symbol, mentions, at), server) =
             (Mention::at(project, &self.place)?, LanguageServer::with(cx, MEANING).await?);
-        let (mention, has_namesake) = (&mentions[at], mentions.iter().any(Mention::declares));
-        if mention.role == Role::Declaration {
-            return Ok(Definitions { symbol, definitions: vec![mention.site()], certain: true, note: None });
+        let mention = &mentions[at];
+        if let Some(offset) = mention.local.or((mention.role == Role::Declaration).then_some(mention.offset)) {
+            return Ok(Definitions {
+                symbol,
+                definitions: vec![mention.script.site(offset)],
+                certain: true,
+                note: None,
+            });
         }
         let Meaning { declarations, is_certain } =
-            server.about(&mention.script, |open| mention.meaning(open, &symbol, has_namesake)).await?;
-        let sites = declarations
-            .iter()
-            .filter_map(|found| Script::read(project, &path_of(project, &found.uri)?).ok()?.site(found.range.start));
+            server.about(&mention.shown, |open| mention.meaning(project, open, &symbol)).await?;
+        let sites = declarations.iter().filter_map(|found| {
+            let script = Script::read(project, &path_of(project, &found.uri)?).ok()?;
+            Some(script.site(script.offset_of(found.range.start)?))
+        });
         let definitions: Vec<_> = sites.take(100).collect();
         let note =
             definitions.is_empty().then_some("No script declares it. If the engine does, gd_hover describes it.");
@@ -144,15 +152,25 @@ impl Tool for Hover {
 
     async fn call(self, cx: &Context) -> Result<Description> {
         const MAX_CHARACTERS: usize = 8000;
-        let (symbol, mentions, at) = Mention::at(Project::of(cx)?, &self.place)?;
+        let project = Project::of(cx)?;
+        let (symbol, mentions, at) = Mention::at(project, &self.place)?;
         let (server, mention) = (LanguageServer::with(cx, &[HOVER]).await?, &mentions[at]);
-        let may_be_misread = mention.role == Role::Member && mentions.iter().any(Mention::declares);
-        let (hovered, meaning) = server.about(&mention.script, |open| {
-            (
-                open.ask::<Option<Hovered>>("textDocument/hover", Some(mention.position)),
-                may_be_misread.then(|| mention.meaning(open, &symbol, true)),
-            )
-        });
+        // The server could take a local for a member of its name.
+        if let Some(local) = mention.local.filter(|_| mention.has_namesake) {
+            return Ok(Description {
+                symbol,
+                contents: mention.script.site(local).text,
+                certain: true,
+                truncated: false,
+            });
+        }
+        let (hovered, meaning) =
+            server.about(if mention.local.is_some() { &mention.script } else { &mention.shown }, |open| {
+                (
+                    open.ask::<Option<Hovered>>("textDocument/hover", Some(mention.position)),
+                    (mention.role == Role::Member).then(|| mention.meaning(project, open, &symbol)),
+                )
+            });
         let contents = hovered.await?.map_or(Value::Null, |hovered| hovered.contents);
         let is_misread = match meaning {
             Some(meaning) => meaning.await.map(|meaning| !meaning.is_certain && !meaning.declarations.is_empty())?,

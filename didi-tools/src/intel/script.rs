@@ -132,11 +132,13 @@ impl Script {
             .nth(column.checked_sub(1)?)
     }
 
-    pub fn site(&self, position: Position) -> Option<Site> {
+    pub fn offset_of(&self, position: Position) -> Option<usize> {
         let line = self.line(usize::try_from(position.line + 1).ok()?)?;
-        let offset =
-            self.offset(line.clone(), usize::try_from(position.character + 1).unwrap_or(1)).unwrap_or(line.start);
-        Site::all(&self.path, &self.text, [offset]).pop()
+        Some(self.offset(line.clone(), usize::try_from(position.character + 1).unwrap_or(1)).unwrap_or(line.start))
+    }
+
+    pub fn site(&self, offset: usize) -> Site {
+        Site::all(&self.path, &self.text, [offset]).remove(0)
     }
 }
 

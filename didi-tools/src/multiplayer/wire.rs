@@ -103,8 +103,11 @@ impl Change for WireRpc {
         let outline = Outline::of(&tokens);
         let function = outline.member(SymbolKind::Function, name).ok_or_else(|| {
             let remedy = Remedy::call("script_patch_method", "With create_if_missing, it adds the function.");
-            let functions =
-                outline.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Function).map(|symbol| &symbol.name);
+            let functions = outline
+                .symbols
+                .iter()
+                .filter(|symbol| symbol.kind == SymbolKind::Function && symbol.scope.is_empty())
+                .map(|symbol| &symbol.name);
             Error::new(Status::NOT_FOUND, format!("{script_path} has no function `{name}`."), remedy)
                 .suggesting(name, functions)
         })?;

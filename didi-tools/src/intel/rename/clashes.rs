@@ -4,15 +4,24 @@ use std::collections::BTreeSet;
 
 use didi_core::{Error, Remedy, Result, Status};
 
-use super::Subject;
+use super::{Subject, lineage::Class};
 use crate::{
     code::{Outline, Role, SymbolKind},
+    expression::allowed::lists,
     index::{FileKind, Index},
-    intel::meaning::Mention,
+    intel::mention::Mention,
     project::Project,
     script::reference,
     settings::{autoloads, check_global_name},
 };
+
+/// The engine calls these on any object, and its class reference leaves them out.
+const OBJECT_VIRTUALS: &str = "_get _get_property_list _init _iter_get _iter_init _iter_next _notification _property_can_revert \
+    _property_get_revert _set _static_init _to_string _validate_property";
+
+fn engine_calls(class: &str, name: &str) -> bool {
+    reference::has_method(class, name) || lists(OBJECT_VIRTUALS, name)
+}
 
 fn engine_declares(class: &str, name: &str) -> bool {
     let has = |class: crate::script::Class| {
@@ -21,7 +30,7 @@ fn engine_declares(class: &str, name: &str) -> bool {
             || class.enums.contains_key(name)
             || class.enums.values().any(|values| values.declaration.values.contains_key(name))
     };
-    reference::has_method(class, name)
+    engine_calls(class, name)
         || reference::property_names(class).any(|property| property == name)
         || reference::lineage(class).filter_map(reference::class).any(has)
 }
@@ -44,9 +53,9 @@ pub fn check(project: &Project, index: &Index, subject: &Subject, name: &str) ->
         return Err(clash(name, "a global function"));
     }
     for owner in subject.owners.iter().filter(|_| !subject.is_global_class) {
-        let ancestry = index.ancestry(owner);
-        let base = ancestry.base.unwrap_or("Object");
-        if subject.kind == Some(SymbolKind::Function) && reference::has_method(base, old) {
+        let lineage = owner.clone().lineage(index);
+        let base = lineage.base.unwrap_or("Object");
+        if subject.kind == Some(SymbolKind::Function) && engine_calls(base, old) {
             return Err(Error::invalid(
                 "column",
                 format!("`{old}` overrides a method of {base}, which the engine calls by that name."),
@@ -56,11 +65,12 @@ pub fn check(project: &Project, index: &Index, subject: &Subject, name: &str) ->
             return Err(clash(name, format_args!("a member of {base}")));
         }
         for file in index.holding(name, |file| file.kind == FileKind::GdScript) {
-            let is_related = ancestry.scripts.iter().any(|(path, _)| *path == file.path)
-                || index.ancestry(&file.path).scripts.iter().any(|(path, _)| path == owner);
-            let namesake =
-                index.facts(file).outline.symbols.iter().find(|symbol| symbol.name == name && symbol.scope.is_empty());
-            if let Some(namesake) = namesake.filter(|_| is_related) {
+            let is_related =
+                |class: Class| lineage.classes.contains(&class) || class.lineage(index).classes.contains(owner);
+            let mut namesakes = index.facts(file).outline.symbols.iter().filter(|symbol| symbol.name == name);
+            if let Some(namesake) =
+                namesakes.find(|symbol| is_related(Class { path: file.path.clone(), scope: symbol.scope.clone() }))
+            {
                 return Err(clash(name, format_args!("the {} at {}:{}", namesake.kind, file.path, namesake.line)));
             }
         }

@@ -1,6 +1,7 @@
 //! Renaming a symbol in code, and wherever scenes and resources store its name.
 
 mod clashes;
+mod lineage;
 mod stored;
 mod users;
 
@@ -15,12 +16,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use self::stored::Stored;
+use self::{lineage::Class, stored::Stored};
 use super::{
     CODE_INTEL,
     diagnostics::{Diagnostic, Severity, diagnose},
-    meaning::{Mention, Usage},
+    mention::Mention,
     script::{Place, Site},
+    usage::Usage,
 };
 use crate::{
     code::{Kind, Outline, Role, SymbolKind, Tokens, find_word},
@@ -56,8 +58,8 @@ struct Subject {
     usage: Usage,
     /// Nothing for a local.
     kind: Option<SymbolKind>,
-    /// The scripts of which it is a member, not counting their inner classes.
-    owners: BTreeSet<String>,
+    /// The classes of which it is a member.
+    owners: BTreeSet<Class>,
     is_global_class: bool,
 }
 
@@ -70,7 +72,7 @@ impl Subject {
             if let Some(symbol) = outline.symbols.iter().find(|symbol| (symbol.line, symbol.column) == (line, column)) {
                 kind = Some(symbol.kind);
                 is_global_class |= symbol.kind == SymbolKind::Class && !symbol.stands_alone;
-                owners.extend(symbol.scope.is_empty().then_some(path));
+                owners.insert(Class { path, scope: symbol.scope.clone() });
             }
         }
         Self { usage, kind, owners, is_global_class }
@@ -146,8 +148,7 @@ impl Renaming {
                 mentions.iter().map(|mention| mention.offset).collect(),
             )?;
         }
-        // Nothing outside its function can mean a local, and a key is data.
-        let unproven = unproven.iter().filter(|mention| self.subject.kind.is_some() && mention.role != Role::Key);
+        let unproven = unproven.iter().filter(|mention| mention.role != Role::Key);
         findings.doubt(unproven.map(Mention::site).collect(), "the language server cannot tell what it belongs to");
         Ok(())
     }

@@ -6,6 +6,7 @@ use didi_core::Result;
 
 use super::{
     Subject,
+    lineage::Class,
     users::{self, User},
 };
 use crate::{
@@ -103,9 +104,9 @@ impl<'a> Stored<'a> {
     }
 
     fn script_has_it(&self, script: &str) -> Option<bool> {
-        let ancestry = self.index.ancestry(script);
-        let has_it = ancestry.scripts.iter().any(|(path, _)| self.subject.owners.contains(*path));
-        (has_it || ancestry.base.is_some() || script.ends_with(".cs")).then_some(has_it)
+        let lineage = Class { path: script.into(), scope: String::new() }.lineage(self.index);
+        let has_it = lineage.classes.iter().any(|class| self.subject.owners.contains(class));
+        (has_it || lineage.base.is_some() || script.ends_with(".cs")).then_some(has_it)
     }
 
     /// Of the node that `path` leads to from the root of `scene`.
