@@ -6,7 +6,7 @@ use crate::support::{Engine, Mcp, Project, assert_holds, with};
 
 struct Fleet {
     didi: Mcp,
-    _editor: Engine,
+    editor: Engine,
     project: Project,
 }
 
@@ -17,9 +17,9 @@ impl Fleet {
         project.copy("tests/fixtures/fleet", "");
         project.write("main.gd", format!("\u{feff}{}", project.read("main.gd").replace('\n', "\r\n")));
         project.set_up();
-        let (_editor, mut didi) = (project.open_editor(), project.serve(&[]));
+        let (editor, mut didi) = (project.open_editor(), project.serve(&[]));
         didi.ok("editor_launch", json!({}));
-        Self { didi, _editor, project }
+        Self { didi, editor, project }
     }
 }
 
@@ -186,7 +186,9 @@ const TANGLE: &str = "extends Node\nvar gain := 50\nvar spare = Ship.new()\n\
 
 #[test]
 fn locals_guessed_types_and_inner_classes_do_not_mislead_a_rename() {
-    let Fleet { didi, project, .. } = &mut Fleet::new();
+    let Fleet { didi, project, editor } = &mut Fleet::new();
+    // Of a draft with an inner class that extends another.
+    editor.tolerate("tangle.gdc");
     didi.expect(
         "script_create",
         json!({ "script_path": "tangle.gd", "source_text": TANGLE }),

@@ -1,8 +1,10 @@
 //! Discovery, with files that a crash or another program could leave behind.
 
-use std::fs;
+use std::{fs, time::Instant};
 
-use didi_transport::link::{Announcement, Folders, Listener};
+use didi_core::HostRequest;
+use didi_tools::scene::GetSelection;
+use didi_transport::link::{Announcement, Folders, Link, Listener};
 use serde_json::{Value, json};
 
 use crate::support::Project;
@@ -69,4 +71,29 @@ fn two_editors_are_never_guessed_between() {
     didi.ok("runtime_attach_session", json!({ "session_id": chosen.identity().session_id }));
     drop(chosen);
     didi.refused("runtime_get_session", json!({}), "live_session_ended");
+}
+
+#[tokio::test]
+async fn a_client_with_many_calls_waiting_does_not_hold_up_another() {
+    let project = Project::empty();
+    let listener =
+        Listener::start(Announcement::new("editor", "/elsewhere"), &Folders::only(project.outside("sessions")))
+            .unwrap();
+    let descriptor = Folders::only(project.outside("sessions")).scan().sessions.remove(0);
+    let arguments = serde_json::value::to_raw_value(&json!({})).unwrap();
+
+    for (client, count) in [("busy", 100), ("brief", 1)] {
+        let (link, mut request) =
+            (Link::connect(&descriptor).await.unwrap(), HostRequest::of::<GetSelection>(&arguments));
+        request.client = client;
+        let link = &*Box::leak(Box::new(link));
+        let mut calls =
+            Box::pin(futures::future::join_all((0..count).map(|_| link.call(&request, std::future::pending()))));
+        assert!(futures::poll!(&mut calls).is_pending());
+        // Its withdrawal is confirmed only after all that was sent before it has been queued.
+        assert!(!link.call(&request, async {}).await.unwrap_err().may_have_run);
+        std::mem::forget(calls);
+    }
+    let served: Vec<_> = (0..3).map(|_| listener.next(Instant::now()).unwrap().client().to_owned()).collect();
+    assert_eq!(served, ["busy", "brief", "busy"]);
 }

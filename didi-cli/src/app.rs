@@ -1,19 +1,25 @@
 //! Puts the server together, and runs it.
 
+use std::{cell::Cell, pin::Pin};
+
 use anyhow::{Context, Result};
-use didi_core::Server;
+use didi_core::{Server, ServerBuilder};
 use didi_tools::project::Project;
 
 use crate::{Exit, VERSION, args::Options};
 
 #[cfg(feature = "bridge")]
-use didi_tools::session::Sessions;
+use didi_tools::session::{Sessions, Workspace};
 
 pub struct App {
     pub server: Server,
     #[cfg(feature = "bridge")]
     sessions: Option<Sessions>,
+    /// What has to be done before the first call.
+    opening: Cell<Option<Opening>>,
 }
+
+type Opening = Pin<Box<dyn Future<Output = didi_core::Result<()>>>>;
 
 impl App {
     pub fn new(options: &Options, project: Option<Project>) -> Result<Self> {
@@ -28,26 +34,59 @@ impl App {
         if options.allow_exec {
             builder = builder.tool::<didi_tools::runtime::Execute>();
         }
-        if let Some(project) = &project {
-            builder = project.install(builder);
-        }
-        #[cfg(feature = "bridge")]
-        let sessions = project.map(|project| Sessions::new(project, crate::BUILD_ID).auto_editor(options.auto_editor));
-        #[cfg(feature = "bridge")]
-        if let Some(sessions) = &sessions {
-            builder = sessions.install(builder);
-        }
-        Ok(Self {
-            server: builder.build()?,
-            #[cfg(feature = "bridge")]
-            sessions,
-        })
+        // Its cause is reported again by each call that it stands in the way of.
+        project.iter().filter_map(|project| project.recover().err()).for_each(|error| tracing::warn!("{error}"));
+        Self::connect(options, project, builder)
+    }
+
+    #[cfg(not(feature = "bridge"))]
+    fn connect(_: &Options, project: Option<Project>, builder: ServerBuilder) -> Result<Self> {
+        let server = project.iter().fold(builder, |builder, project| project.install(builder)).build()?;
+        Ok(Self { server, opening: Cell::default() })
+    }
+
+    #[cfg(feature = "bridge")]
+    fn connect(options: &Options, project: Option<Project>, builder: ServerBuilder) -> Result<Self> {
+        let Some(project) = project else {
+            return Ok(Self { server: builder.build()?, sessions: None, opening: Cell::default() });
+        };
+        let managed = options.managed_editor.as_ref().zip(options.recovery_workspace.as_ref());
+        let workspace = managed.map(|(godot, folder)| Workspace::create(&project, godot, folder)).transpose()?;
+        let project = workspace.as_ref().map_or(project, |workspace| workspace.project().clone());
+        let sessions = Sessions::new(project.clone(), crate::BUILD_ID)
+            .auto_editor(options.auto_editor)
+            .exclusive(options.exclusive);
+        let builder = sessions.install(project.install(builder));
+        let (builder, opening): (_, Option<Opening>) = match workspace {
+            Some(workspace) => {
+                let (builder, start) = sessions.manage(workspace, builder);
+                (builder, Some(Box::pin(start)))
+            }
+            None if options.exclusive => {
+                let sessions = sessions.clone();
+                (
+                    builder,
+                    Some(Box::pin(async move {
+                        sessions.connect().await;
+                        Ok(())
+                    })),
+                )
+            }
+            None => (builder, None),
+        };
+        Ok(Self { server: builder.build()?, sessions: Some(sessions), opening: opening.into() })
     }
 
     /// Runs `work` until it ends or the process is told to, then ends any editor or game that it started.
     pub fn run<T>(&self, work: impl Future<Output = T>) -> Result<Option<T>> {
         // One thread: a call is a few hops between channels, and more threads would only add wake-ups.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let work = async {
+            if let Some(opening) = self.opening.take() {
+                opening.await?;
+            }
+            anyhow::Ok(work.await)
+        };
         let outcome = runtime.block_on(async {
             let outcome = tokio::select! {
                 biased;
@@ -62,7 +101,7 @@ impl App {
         });
         // A read of standard input cannot be interrupted.
         runtime.shutdown_background();
-        Ok(outcome)
+        outcome.transpose()
     }
 }
 

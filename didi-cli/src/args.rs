@@ -13,6 +13,7 @@ const EXAMPLES: &str = r#"Examples:
   didi -p my-game --auto-editor      Serve MCP over stdio
   didi audit -p my-game              Find what is broken or unused
   didi test -p my-game               Play its scenarios
+  didi checkpoint take               Keep its files as they are now
   didi tools scene_set_property      Describe a tool
   didi call script_reflect_class '{"class_name": "Timer"}'"#;
 
@@ -40,6 +41,8 @@ pub enum Command {
     Call(crate::call::Call),
     /// Find broken references, dead signals, unused assets and stale imports
     Audit(crate::audit::Audit),
+    /// Take, list, compare and restore snapshots of the project's files
+    Checkpoint(crate::checkpoint::Checkpoint),
     /// Run the project's scenario files
     #[cfg(feature = "bridge")]
     Test(crate::test::Test),
@@ -54,6 +57,18 @@ pub struct Options {
     #[arg(long, global = true)]
     #[cfg(feature = "bridge")]
     pub auto_editor: bool,
+    /// Keep every other server from the editor
+    #[arg(long, global = true)]
+    #[cfg(feature = "bridge")]
+    pub exclusive: bool,
+    /// Work on a copy of the project, in this Godot, with a checkpoint around each change
+    #[arg(long, value_name = "GODOT", requires = "recovery_workspace", conflicts_with = "auto_editor")]
+    #[cfg(feature = "bridge")]
+    pub managed_editor: Option<PathBuf>,
+    /// A new folder for that copy and its checkpoints
+    #[arg(long, value_name = "DIR", requires = "managed_editor")]
+    #[cfg(feature = "bridge")]
+    pub recovery_workspace: Option<PathBuf>,
     /// Offer exec_gdscript, which runs any code in the game or the editor
     #[arg(long, global = true)]
     pub allow_exec: bool,
@@ -63,7 +78,7 @@ pub struct Options {
     /// Also confirm every change that has no undo
     #[arg(long, global = true, conflicts_with = "yolo")]
     pub require_confirm: bool,
-    /// List these toolsets from the start: debug, code_intel, multiplayer, csharp, or all
+    /// List these toolsets from the start: debug, code_intel, multiplayer, csharp, checkpoints, or all
     #[arg(long, global = true, value_delimiter = ',', value_name = "NAMES")]
     pub toolsets: Vec<String>,
     /// Which tools to offer

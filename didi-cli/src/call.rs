@@ -36,12 +36,15 @@ pub struct Call {
     image: Option<PathBuf>,
 }
 
+/// All calls from a shell count as one client's, so that one can undo another.
+pub const SHELL: &str = "shell";
+
 pub fn run(options: &Options, call: &Call) -> Result<Exit> {
     let text = if call.arguments == "-" { io::read_to_string(io::stdin())? } else { call.arguments.clone() };
     let arguments: Object = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .context(r#"the arguments must be a JSON object, such as '{"class_name": "Timer"}'"#)?;
     let app = App::new(options, options.named_project()?.or_else(surrounding_project))?;
-    match app.run(call.make(&app.server.client(), arguments))? {
+    match app.run(confirmed(&app.server.client().known_as(SHELL), &call.tool, arguments, call.yes))? {
         Some(Ok(answer)) => {
             print_json(&answer.payload)?;
             if answer.payload.get("ends_with_server").is_some_and(|ends| ends == true) {
@@ -63,7 +66,7 @@ fn fail(error: &anyhow::Error) -> Exit {
     Exit::Failed
 }
 
-fn exit_for(failure: &Failure) -> Exit {
+pub fn exit_for(failure: &Failure) -> Exit {
     match (failure.error().code(), failure.error().status()) {
         ("unknown_tool", _) => Exit::Usage,
         ("unknown_outcome", _) => Exit::UnknownOutcome,
@@ -73,25 +76,26 @@ fn exit_for(failure: &Failure) -> Exit {
     }
 }
 
-impl Call {
-    /// A token dies with its process, so the preview and the confirmed call both happen here.
-    async fn make(&self, client: &Client, arguments: Object) -> Result<Answer, Failure> {
-        let with = |name: &str, value: Value| {
-            let mut arguments = arguments.clone();
-            arguments.insert(name.into(), value);
-            client.call(&self.tool, arguments.into())
-        };
-        let unconfirmed = match client.call(&self.tool, arguments.clone().into()).await {
-            Err(failure) if failure.error().status() == Status::CONFIRMATION_REQUIRED => failure,
-            outcome => return outcome,
-        };
-        let mut preview = Value::from(with("dry_run", true.into()).await?.payload)["mutation_preview"].take();
-        if self.yes || ask(&self.tool, &preview["changes"]).await {
-            return with("confirmation_token", preview["confirmation_token"].take()).await;
-        }
-        Err(unconfirmed)
+/// Makes a call, asking for confirmation unless it is given. A token dies with its process, so the
+/// preview and the confirmed call both happen here.
+pub async fn confirmed(client: &Client, tool: &str, arguments: Object, yes: bool) -> Result<Answer, Failure> {
+    let with = |name: &str, value: Value| {
+        let mut arguments = arguments.clone();
+        arguments.insert(name.into(), value);
+        client.call(tool, arguments.into())
+    };
+    let unconfirmed = match client.call(tool, arguments.clone().into()).await {
+        Err(failure) if failure.error().status() == Status::CONFIRMATION_REQUIRED => failure,
+        outcome => return outcome,
+    };
+    let mut preview = Value::from(with("dry_run", true.into()).await?.payload)["mutation_preview"].take();
+    if yes || ask(tool, &preview["changes"]).await {
+        return with("confirmation_token", preview["confirmation_token"].take()).await;
     }
+    Err(unconfirmed)
+}
 
+impl Call {
     fn save_images(&self, images: &[Image]) -> Result<()> {
         let Some(path) = &self.image else {
             if !images.is_empty() {

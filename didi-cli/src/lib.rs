@@ -13,6 +13,7 @@ mod app;
 mod args;
 mod audit;
 mod call;
+mod checkpoint;
 #[cfg(feature = "bridge")]
 mod setup;
 #[cfg(feature = "bridge")]
@@ -78,6 +79,7 @@ fn run(Args { version, options, command }: Args) -> Result<Exit> {
         None => app::serve(&options),
         Some(Command::Audit(audit)) => audit::run(&options, &audit),
         Some(Command::Call(call)) => call::run(&options, &call),
+        Some(Command::Checkpoint(checkpoint)) => checkpoint::run(&options, &checkpoint),
         Some(Command::Tools(tools)) => tools::run(&options, &tools),
         #[cfg(feature = "bridge")]
         Some(Command::Setup(setup)) => setup::run(&options, &setup),

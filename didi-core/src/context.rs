@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Effect, Error, FollowUp, HostRequest, Object, Op, Plan, Remedy, Result, Server, Session, Status,
-    pipeline::Arguments, toolsets::Enabled,
+    client_state::ClientState, pipeline::Arguments,
 };
 
 /// A picture in an answer.
@@ -39,7 +39,7 @@ pub(crate) struct Caller {
     pub session_id: Option<String>,
     pub cancel: CancellationToken,
     pub progress: Option<ProgressSink>,
-    pub toolsets: Arc<Enabled>,
+    pub client: Arc<ClientState>,
 }
 
 /// What a call gathers on its way, for the pipeline to add to its answer.
@@ -79,6 +79,21 @@ impl Context {
             .server
             .state()
             .ok_or_else(|| Error::internal(format!("The server was built without a {}.", type_name::<T>())))
+    }
+
+    /// Tells the caller from every other client, of any server: the name that it gave, and a random part.
+    pub fn client_id(&self) -> &str {
+        self.0.caller.client.id()
+    }
+
+    /// The value of this type that is kept for the caller, for as long as it is connected.
+    pub fn client_state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.0.caller.client.value()
+    }
+
+    /// Adds the members of `facts` to the answer, or to the error's data.
+    pub fn note(&self, facts: impl serde::Serialize) {
+        self.trail().notes.extend(crate::members(facts));
     }
 
     /// Tells the client how far the call has got. `done` must rise each time.
@@ -167,6 +182,7 @@ impl Context {
             mutates,
             session_id,
             extra_time: op.extra_time(),
+            client: self.client_id(),
             ..HostRequest::of::<O>(&arguments)
         };
         let exchange = host.send(request, self).await;

@@ -45,6 +45,8 @@ statuses! {
     TOO_LARGE = 413, "response_too_large";
     /// The target exists but cannot be used.
     UNPROCESSABLE = 422, "unprocessable";
+    /// Another client has the host to itself.
+    LOCKED = 423, "locked";
     /// The call must be previewed and confirmed first.
     CONFIRMATION_REQUIRED = 428, "confirmation_required";
     /// Too much is under way.

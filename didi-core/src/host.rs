@@ -1,7 +1,7 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 use crate::{Context, Effect, Object, Op, Result};
 
@@ -58,6 +58,10 @@ pub struct HostRequest<'a> {
     pub session_id: Option<&'a str>,
     /// How much longer than usual the host may take.
     pub extra_time: Duration,
+    /// Whom it is for: [`Context::client_id`].
+    pub client: &'a str,
+    /// What the host has asked to be reminded of in this client's requests.
+    pub memo: Option<&'a Value>,
 }
 
 impl<'a> HostRequest<'a> {
@@ -72,6 +76,8 @@ impl<'a> HostRequest<'a> {
             session_kinds,
             session_id: None,
             extra_time: Duration::ZERO,
+            client: "",
+            memo: None,
         }
     }
 

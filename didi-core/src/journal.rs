@@ -15,6 +15,8 @@ pub trait Journal: Send + Sync + 'static {
 pub struct Mutated<'a> {
     /// The tool's own name, even if it was called by an alias.
     pub tool: &'static str,
+    /// Who called it: [`Context::client_id`](crate::Context::client_id).
+    pub client: &'a str,
     /// What it was given.
     pub arguments: &'a Object,
     /// What it answered.

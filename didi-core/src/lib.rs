@@ -61,11 +61,13 @@ macro_rules! with_server {
 }
 
 with_server! {
+    mod client_state;
     mod context;
     mod host;
     mod journal;
     mod listing;
     mod mcp;
+    mod middleware;
     mod pipeline;
     mod prompt;
     mod registry;
@@ -84,6 +86,7 @@ with_server! {
     pub use inventory;
     pub use journal::{Journal, Mutated, is_secret};
     pub use listing::{Annotations, ToolListing};
+    pub use middleware::{Middleware, Next, Wrapped};
     pub use pipeline::{Answer, Client, Confirmation, Failure, jobs::{JobState, JobStatus}};
     pub use prompt::Prompt;
     pub use registry::{BuildError, Entry};

@@ -35,6 +35,8 @@ impl Entry {
             let entry = ResourceEntry {
                 name: R::NAME,
                 mime_type: R::MIME_TYPE,
+                listed: R::LISTED,
+                subscribable: R::SUBSCRIBABLE,
                 policy: R::POLICY,
                 input: Input::of::<R>(),
                 read: |variables, cx| Box::pin(read_text::<R>(variables, cx)),
@@ -88,6 +90,8 @@ type TextSource = fn(Object, Context) -> BoxFuture<'static, Result<String>>;
 pub(crate) struct ResourceEntry {
     pub name: &'static str,
     pub mime_type: &'static str,
+    pub listed: &'static [&'static str],
+    pub subscribable: bool,
     pub policy: Policy,
     pub input: Input,
     pub read: TextSource,

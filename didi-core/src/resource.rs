@@ -17,6 +17,10 @@ pub trait Resource: DeserializeOwned + JsonSchema + Send + 'static {
     const MIME_TYPE: &'static str = JSON;
     /// Where it is read from, and how long that may take.
     const POLICY: Policy = Policy::local();
+    /// For a template, the URIs that are listed as resources too.
+    const LISTED: &'static [&'static str] = &[];
+    /// Whether clients can subscribe to it. It is then read twice a second, to see if it has changed.
+    const SUBSCRIBABLE: bool = false;
     /// Its content.
     type Output: Serialize;
 

@@ -9,8 +9,8 @@ use serde::Serialize;
 use tokio::task::JoinSet;
 
 use crate::{
-    BuildError, Client, Entry, Error, Host, Journal, Prompt, Remedy, Resource, Result, Session, Status, Tool,
-    ToolListing, Toolset, Transport, mcp,
+    BuildError, Client, Entry, Error, Host, Journal, Middleware, Prompt, Remedy, Resource, Result, Session, Status,
+    Tool, ToolListing, Toolset, Transport, mcp,
     pipeline::{Tokens, jobs::Jobs},
     registry::{Registry, ToolEntry},
 };
@@ -50,6 +50,7 @@ pub(crate) struct Settings {
     pub skip_confirmations: bool,
     pub confirms_irreversible: bool,
     pub toolsets: Vec<String>,
+    pub middleware: Vec<Box<dyn Middleware>>,
     pub journal: Option<Box<dyn Journal>>,
     host: Option<Arc<dyn Host>>,
     state: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
@@ -100,6 +101,12 @@ impl ServerBuilder {
     /// Sets where [`Op`](crate::Op)s are sent.
     pub fn host(mut self, host: impl Host) -> Self {
         self.settings.host = Some(Arc::new(host));
+        self
+    }
+
+    /// Wraps every call in `middleware`. The first that is added is the outermost.
+    pub fn middleware(mut self, middleware: impl Middleware) -> Self {
+        self.settings.middleware.push(Box::new(middleware));
         self
     }
 

@@ -51,7 +51,8 @@ impl Tool for EnableToolset {
         let server = cx.server();
         let toolset = server.toolsets().find(|toolset| toolset.name == self.name);
         let toolset = toolset.ok_or_else(|| Error::invalid("name", "There is no such toolset."))?;
-        let already_enabled = server.starts_with(&toolset) || !lock(&cx.caller().toolsets.0).insert(toolset.name);
+        let already_enabled =
+            server.starts_with(&toolset) || !lock(&cx.client_state::<Enabled>().0).insert(toolset.name);
         let tools = server.tools().filter(|tool| tool.toolset() == Some(toolset));
         let tools = tools.map(|tool| Summary { name: tool.name, description: tool.description.into() }).collect();
         Ok(Listed { toolset: toolset.name, already_enabled, tools })

@@ -43,14 +43,10 @@ fn routes() -> Router {
     let mut router = Router::default();
     let domains = [
         animation::route,
-        assets::route,
-        audio::route,
-        bridge::route,
         editor::route,
         expression::route,
         inspect::route,
         multiplayer::route,
-        project::route,
         scene::route,
         shader::route,
         space::route,
@@ -58,6 +54,9 @@ fn routes() -> Router {
         vision::route,
     ];
     domains.iter().for_each(|route| route(&mut router));
-    router.read(reflect::describe).batches();
+    router.batches().beside_scenes(|router| {
+        [assets::route, audio::route, bridge::route, project::route].iter().for_each(|route| route(router));
+        router.read(reflect::describe);
+    });
     router
 }

@@ -2,14 +2,15 @@
 
 use std::{collections::HashMap, pin::Pin, rc::Rc};
 
-use didi_core::{Error, Mutation, Object, Op, Plan, Read, Remedy, Result, Status};
+use didi_core::{Effect, Error, Mutation, Object, Op, Plan, Read, Remedy, Result, Status};
 use didi_tools::scene::{ApplyBatch, Edit};
+use godot::{classes::Engine, obj::Singleton};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::{
     bridge::{footprint, frames},
-    editor::Prepared,
+    editor::{Prepared, clients},
     scene::{Scene, batch},
 };
 
@@ -42,6 +43,7 @@ impl<T: Serialize + Send + 'static> Planned<T> {
         if dry_run {
             return Ok(answer(self.plan));
         }
+        clients::check_front()?;
         frames::note_change();
         footprint::begin(self.plan);
         self.apply.await.map(answer)
@@ -52,6 +54,8 @@ impl<T: Serialize + Send + 'static> Planned<T> {
 pub struct Router {
     handlers: HashMap<&'static str, Handler>,
     edits: Edits,
+    /// Whether the handlers that are being added have nothing to do with the scene in front.
+    is_beside_scenes: bool,
 }
 
 impl Router {
@@ -97,13 +101,27 @@ impl Router {
         })
     }
 
+    /// Adds handlers that run whichever scene is in front. For all others, that must be their client's.
+    pub fn beside_scenes(&mut self, route: impl FnOnce(&mut Self)) -> &mut Self {
+        self.is_beside_scenes = true;
+        route(self);
+        self.is_beside_scenes = false;
+        self
+    }
+
     fn add<O: Op>(&mut self, handler: impl AsyncFn(O, bool) -> Result<Answer> + 'static) -> &mut Self {
-        let handler = Rc::new(handler);
+        let (handler, needs_scene) = (Rc::new(handler), !self.is_beside_scenes && Engine::singleton().is_editor_hint());
         let handler: Handler = Box::new(move |arguments, dry_run| {
             let op =
                 serde_json::from_str::<O>(arguments.get()).map_err(|error| not_understood(O::NAME, &error.to_string()));
             let handler = Rc::clone(&handler);
-            Box::pin(async move { handler(op?, dry_run).await })
+            Box::pin(async move {
+                let op = op?;
+                if needs_scene {
+                    clients::bring_forward(O::Effect::MUTATES).await?;
+                }
+                handler(op, dry_run).await
+            })
         });
         self.handlers.insert(O::NAME, handler);
         self

@@ -38,7 +38,11 @@ pub mod vision;
 #[cfg(feature = "server")]
 pub mod analysis;
 #[cfg(feature = "server")]
+mod blackboard;
+#[cfg(feature = "server")]
 mod builds;
+#[cfg(feature = "server")]
+mod checkpoint;
 #[cfg(feature = "server")]
 mod code;
 #[cfg(feature = "server")]
@@ -73,6 +77,8 @@ mod search;
 mod services;
 #[cfg(feature = "server")]
 mod settings;
+#[cfg(feature = "server")]
+mod store;
 
 use didi_core::{Error, Mode, Policy, Remedy, Status, Toolset};
 

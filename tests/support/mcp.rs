@@ -23,6 +23,15 @@ impl Project {
     }
 }
 
+impl Project {
+    /// A server that cannot write more than a few kilobytes to any file, as on a full disk.
+    pub fn serve_without_space(&self) -> Mcp {
+        let mut command = self.command("sh");
+        command.args(["-c", r#"trap '' XFSZ; ulimit -f 8; exec "$0" --yolo -p "$1""#, super::DIDI]).arg(&self.root);
+        Mcp::start(command).initialized()
+    }
+}
+
 /// Parses without a limit on nesting.
 pub fn parse(text: &str) -> Value {
     let mut json = serde_json::Deserializer::from_str(text);
@@ -172,6 +181,29 @@ impl Mcp {
     pub fn run(&mut self, expression: &str) -> Value {
         self.set("Probe", "run", expression.into());
         self.get("Probe", "result")
+    }
+
+    /// Whether something waits to be received.
+    pub fn has_spoken(&mut self) -> bool {
+        self.output.get_ref().set_nonblocking(true).unwrap();
+        let has_spoken = self.output.fill_buf().is_ok();
+        self.output.get_ref().set_nonblocking(false).unwrap();
+        has_spoken
+    }
+
+    /// Kills the server, and returns the answers that it had got out by then.
+    pub fn kill(&mut self) -> Vec<Value> {
+        self.server.kill().and_then(|()| self.server.wait()).unwrap();
+        self.output.get_ref().set_nonblocking(true).unwrap();
+        let lines = (&mut self.output).lines().map_while(Result::ok);
+        lines.filter_map(|line| Some(serde_json::from_str::<Value>(&line).ok()?["result"].take())).collect()
+    }
+
+    /// The JSON of a resource.
+    #[track_caller]
+    pub fn resource(&mut self, uri: &str) -> Value {
+        let response = self.request("resources/read", json!({ "uri": uri }));
+        parse(response["result"]["contents"][0]["text"].as_str().unwrap_or_else(|| panic!("{response}")))
     }
 
     pub fn end_input(&mut self) {

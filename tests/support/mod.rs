@@ -26,6 +26,21 @@ pub fn eventually<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// A number from the environment, for a longer run than the usual one.
+pub fn size_of_run(variable: &str, usual: u64) -> u64 {
+    std::env::var(variable).map_or(usual, |given| given.parse().expect(variable))
+}
+
+/// Numbers that are the same for one seed.
+pub struct Dice(pub u64);
+
+impl Dice {
+    pub fn below(&mut self, limit: u64) -> u64 {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) % limit
+    }
+}
+
 /// Checks that `found` has all that `expected` has. Its objects may have further members.
 #[track_caller]
 pub fn assert_holds(found: &Value, expected: Value) {

@@ -62,6 +62,8 @@ struct RequestMeta {
     version: Option<String>,
     #[serde(rename = "io.modelcontextprotocol/clientCapabilities")]
     capabilities: Option<Capabilities>,
+    #[serde(rename = "io.modelcontextprotocol/clientInfo", default)]
+    client_info: Value,
     #[serde(rename = "progressToken")]
     progress_token: Option<Id>,
     didi: Option<DidiMeta>,
@@ -108,14 +110,19 @@ impl<'a> Request<'a> {
                 meta.capabilities.unwrap_or(*agreed)
             }
         };
+        introduce(peer, &meta.client_info);
         let caller = Caller {
-            toolsets: Arc::default(),
+            client: Arc::clone(&peer.client.state),
             session_id: meta.didi.and_then(|didi| didi.runtime_session_id),
             cancel,
             progress: meta.progress_token.map(|token| progress_sink(Arc::clone(peer), token)),
         };
         Ok(Self { params, stateless, capabilities, caller })
     }
+}
+
+fn introduce(peer: &Peer, client_info: &Value) {
+    client_info["name"].as_str().inspect(|name| peer.client.state.introduce(name));
 }
 
 fn unsupported(requested: &str) -> RpcError {
@@ -198,7 +205,7 @@ impl<'a> Introduction<'a> {
         Self {
             capabilities: json!({
                 "tools": { "listChanged": true },
-                "resources": { "listChanged": false },
+                "resources": { "subscribe": true, "listChanged": false },
                 "prompts": { "listChanged": false },
                 "extensions": { RESPONSE_ECONOMY: { "omit": ["textCopy", "sessionDescriptor"] } },
             }),
@@ -218,6 +225,8 @@ pub(super) fn initialize(peer: &Peer, request: &Request) -> Reply {
         protocol_version: String,
         #[serde(default)]
         capabilities: Capabilities,
+        #[serde(default)]
+        client_info: Value,
     }
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
@@ -233,6 +242,7 @@ pub(super) fn initialize(peer: &Peer, request: &Request) -> Reply {
             RpcError::invalid_request("The session is already initialized.").with(json!({ "initialized": true }))
         );
     }
+    introduce(peer, &offer.client_info);
     let protocol_version =
         VERSIONS[1..].iter().find(|known| **known == offer.protocol_version).unwrap_or(&OLDEST_VERSION);
     let introduction = Introduction::of(&peer.server);

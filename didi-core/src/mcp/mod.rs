@@ -7,6 +7,7 @@ mod jsonrpc;
 mod peer;
 mod prompts;
 mod resources;
+mod subscriptions;
 mod tasks;
 mod tools;
 
@@ -137,6 +138,8 @@ async fn dispatch(peer: &Arc<Peer>, method: &str, request: Request<'_>) -> Reply
         "resources/list" => resources::list(&peer.server, &request).await,
         "resources/templates/list" => resources::templates(&peer.server),
         "resources/read" => resources::read(&peer.server, &request).await,
+        "resources/subscribe" => subscriptions::subscribe(peer, &request).await,
+        "resources/unsubscribe" => subscriptions::unsubscribe(peer, &request),
         "prompts/list" => prompts::list(&peer.server),
         "prompts/get" => prompts::get(&peer.server, &request).await,
         _ => Err(RpcError::new(jsonrpc::METHOD_NOT_FOUND, format!("There is no method {method:.64}."))),

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     handshake::Capabilities,
     jsonrpc::{self, Id},
+    subscriptions::Subscriptions,
 };
 use crate::{Client, Server, context::lock};
 
@@ -23,6 +24,7 @@ pub(super) struct Peer {
     pub client: Client,
     /// What the client declared in `initialize`.
     pub initialized: OnceLock<Capabilities>,
+    pub subscriptions: Subscriptions,
     /// `None` marks the end of the conversation.
     outbox: mpsc::Sender<Option<String>>,
     running: Mutex<HashMap<Id, CancellationToken>>,
@@ -50,6 +52,7 @@ impl Peer {
             client: server.client(),
             server,
             initialized: OnceLock::new(),
+            subscriptions: Subscriptions::default(),
             outbox,
             running: Mutex::default(),
             asked: Mutex::default(),

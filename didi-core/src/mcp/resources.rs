@@ -8,7 +8,8 @@ use super::{
     jsonrpc::{APPLICATION_ERROR, Reply, RpcError, parse_params, stable, volatile},
 };
 use crate::{
-    Context, Error, Server, Status,
+    Context, Error, Object, Result, Server, Status,
+    context::Caller,
     pipeline::{error_data, guarded},
     registry::ResourceEntry,
     resource::match_uri,
@@ -55,11 +56,14 @@ pub(super) async fn list(server: &Server, request: &Request<'_>) -> Reply {
     }
     let session = server.session(request.caller.session_id.as_deref()).await;
     let link = Link::new(server, session.as_ref());
-    let resources = server.0.registry.resources.iter().filter(|(uri, _)| !is_template(uri)).map(|(uri, entry)| {
+    let resources = server.0.registry.resources.iter().flat_map(|(uri, entry)| {
+        [uri].into_iter().filter(|uri| !is_template(uri)).chain(entry.listed).map(move |uri| (uri, entry))
+    });
+    let resources = resources.map(|(uri, entry)| {
         let didi = ResourceMeta {
             availability: Availability::new(&entry.policy, session.as_ref()),
             link,
-            subscribable: false,
+            subscribable: entry.subscribable,
         };
         Listed { uri, about: About::of(entry), meta: Meta { didi } }
     });
@@ -84,11 +88,28 @@ pub(super) fn templates(server: &Server) -> Reply {
     stable(List { resource_templates: templates.collect() })
 }
 
+#[derive(Deserialize)]
+pub(super) struct Params {
+    pub uri: String,
+}
+
+/// The resource at `uri`, and the variables that its template has there.
+pub(super) fn find<'s>(server: &'s Server, uri: &str) -> Result<(&'s ResourceEntry, Object), RpcError> {
+    let resources = &server.0.registry.resources;
+    let matches = resources.iter().filter_map(|(template, entry)| Some((entry, match_uri(template, uri)?)));
+    let Some((entry, variables)) = matches.min_by_key(|(_, variables)| variables.len()) else {
+        let unknown = Error::invalid("uri", format!("There is no resource {uri:.256}."));
+        return Err(RpcError::refused(&unknown.suggesting(uri, resources.keys())));
+    };
+    Ok((entry, entry.input.accept(variables.into()).map_err(|error| RpcError::refused(&error))?))
+}
+
+pub(super) async fn text(server: &Server, caller: &Caller, uri: &str) -> Result<String, RpcError> {
+    let ((entry, variables), cx) = (find(server, uri)?, Context::new(server.clone(), caller.clone()));
+    guarded(&cx, &entry.policy, false, (entry.read)(variables, cx.clone())).await.map_err(|error| failure(&error))
+}
+
 pub(super) async fn read(server: &Server, request: &Request<'_>) -> Reply {
-    #[derive(Deserialize)]
-    struct Params {
-        uri: String,
-    }
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Text<'a> {
@@ -101,18 +122,8 @@ pub(super) async fn read(server: &Server, request: &Request<'_>) -> Reply {
         contents: [Text<'a>; 1],
     }
     let Params { uri } = parse_params(request.params)?;
-    let resources = &server.0.registry.resources;
-    let matches = resources.iter().filter_map(|(template, entry)| Some((entry, match_uri(template, &uri)?)));
-    let Some((entry, variables)) = matches.min_by_key(|(_, variables)| variables.len()) else {
-        let unknown = Error::invalid("uri", format!("There is no resource {uri:.256}."));
-        return Err(RpcError::refused(&unknown.suggesting(&uri, resources.keys())));
-    };
-    let variables = entry.input.accept(variables.into()).map_err(|error| RpcError::refused(&error))?;
-    let cx = Context::new(server.clone(), request.caller.clone());
-    let text = guarded(&cx, &entry.policy, false, (entry.read)(variables, cx.clone()))
-        .await
-        .map_err(|error| failure(&error))?;
-    volatile(Contents { contents: [Text { uri: &uri, mime_type: entry.mime_type, text }] })
+    let (mime_type, text) = (find(server, &uri)?.0.mime_type, text(server, &request.caller, &uri).await?);
+    volatile(Contents { contents: [Text { uri: &uri, mime_type, text }] })
 }
 
 /// A resource or prompt that was asked for correctly, and failed.

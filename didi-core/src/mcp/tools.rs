@@ -16,6 +16,7 @@ use super::{
 use crate::{
     Answer, Confirmation, Failure, JobState, JobStatus, Object, Profile, ToolListing,
     pipeline::{Call, Outcome},
+    toolsets::Enabled,
 };
 
 #[derive(Serialize)]
@@ -60,9 +61,9 @@ pub(super) async fn list(Peer { server, client, .. }: &Peer, request: &Request<'
     // A smaller profile says once what the full one repeats for each tool.
     let tool_profile = server.settings().profile;
     let repeats_link = tool_profile == Profile::Full;
-    let is_listed = |tool: &ToolListing| {
-        tool.toolset().is_none_or(|toolset| server.starts_with(&toolset) || client.toolsets.has(&toolset))
-    };
+    let enabled = client.state.value::<Enabled>();
+    let is_listed =
+        |tool: &ToolListing| tool.toolset().is_none_or(|toolset| server.starts_with(&toolset) || enabled.has(&toolset));
     let tools = server.tools().filter(is_listed).map(|listing| {
         let canonical = listing.alias_of();
         let policy = &listing.entry.policy;
@@ -106,10 +107,11 @@ pub(super) async fn call(peer: &Peer, request: &Request<'_>) -> Reply {
         follows_tasks: request.stateless && request.capabilities.follows_tasks,
     };
     loop {
-        let sets_listed = peer.client.toolsets.count();
+        let enabled = peer.client.state.value::<Enabled>();
+        let sets_listed = enabled.count();
         let outcome = peer.client.run(name, tool, call.clone()).await;
         // A client without a handshake is sent nothing unasked, and is told never to keep the list.
-        if peer.client.toolsets.count() > sets_listed && !request.stateless {
+        if enabled.count() > sets_listed && !request.stateless {
             peer.send(jsonrpc::outbound(None, "notifications/tools/list_changed", Object::new())).await;
         }
         match outcome {

@@ -165,12 +165,7 @@ impl Job {
                 (report.updated, report.progress) = (SystemTime::now(), Some((done, total, message.into())));
             });
         });
-        Caller {
-            session_id: starter.session_id.clone(),
-            cancel: self.cancel.clone(),
-            progress: Some(progress),
-            ..Caller::default()
-        }
+        Caller { cancel: self.cancel.clone(), progress: Some(progress), ..starter.clone() }
     }
 
     /// Work that finished in spite of a cancel has completed.

@@ -21,10 +21,10 @@ use serde_json::Value;
 use self::{confirm::Gate, jobs::Job, order::Queue, repeats::Repeats, work::Work};
 use crate::{
     Context, Error, Object, Remedy, Result, Server, Session, SessionDescriptor, Status,
+    client_state::ClientState,
     context::{Caller, lock},
     registry::ToolEntry,
     schema::{CANCEL, CONFIRMATION_TOKEN, REQUEST_ID},
-    toolsets::Enabled,
 };
 
 pub(crate) use self::{
@@ -89,13 +89,20 @@ pub struct Client {
     queue: Mutex<Queue>,
     repeats: Mutex<Repeats>,
     described: Mutex<Option<Session>>,
-    pub(crate) toolsets: Arc<Enabled>,
+    pub(crate) state: Arc<ClientState>,
 }
 
 impl Client {
     pub(crate) fn new(server: Server) -> Self {
-        let (queue, repeats, described, toolsets) = Default::default();
-        Self { server, queue, repeats, described, toolsets }
+        let (queue, repeats, described, state) = Default::default();
+        Self { server, queue, repeats, described, state }
+    }
+
+    /// Gives it a fixed [id](Context::client_id), for a caller that is the same one from run to run.
+    #[must_use]
+    pub fn known_as(self, id: &str) -> Self {
+        self.state.identify(id.into());
+        self
     }
 
     /// Calls the tool `name`, exactly as an MCP client would.
@@ -113,8 +120,7 @@ impl Client {
         tool: &Arc<ToolEntry>,
         mut call: Call,
     ) -> Result<Outcome, Failure> {
-        let cx =
-            Context::new(self.server.clone(), Caller { toolsets: Arc::clone(&self.toolsets), ..call.caller.clone() });
+        let cx = Context::new(self.server.clone(), Caller { client: Arc::clone(&self.state), ..call.caller.clone() });
         let fingerprint = repeats::fingerprint(name, &call.arguments);
         let result = match self.recall(tool, &call).await.transpose() {
             Some(job) => job.map(|job| Outcome::Done(Ran::Apart(job))),

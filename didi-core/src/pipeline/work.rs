@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Answer, Confirmation, Failure, arguments::Arguments, envelope, guarded, jobs::Job};
-use crate::{Context, Mutated, Object, Result, context::lock, registry::ToolEntry, tool::Invocation};
+use crate::{Context, Mutated, Next, Object, Result, Wrapped, context::lock, registry::ToolEntry, tool::Invocation};
 
 pub(super) struct Work {
     pub name: &'static str,
@@ -16,14 +16,21 @@ pub(super) struct Work {
 impl Work {
     pub async fn perform(self, cx: &Context) -> Result<Object> {
         let Self { tool, arguments, invocation, .. } = self;
-        let outcome = invocation.call(cx).await;
-        if let Some(journal) = cx.server().settings().journal.as_ref().filter(|_| tool.mutates) {
-            let record = std::mem::take(&mut cx.trail().record);
-            let call = Mutated { tool: tool.name, arguments: &arguments.own, outcome: outcome.as_ref(), record };
-            let notes = journal.enter(call).await;
-            cx.trail().notes.extend(notes);
-        }
-        let mut payload = outcome?;
+        let journaled = async {
+            let outcome = invocation.call(cx).await;
+            if let Some(journal) = cx.server().settings().journal.as_ref().filter(|_| tool.mutates) {
+                let (record, client) = (std::mem::take(&mut cx.trail().record), cx.client_id());
+                let call =
+                    Mutated { tool: tool.name, client, arguments: &arguments.own, outcome: outcome.as_ref(), record };
+                let notes = journal.enter(call).await;
+                cx.trail().notes.extend(notes);
+            }
+            outcome
+        };
+        let call =
+            Wrapped { tool: tool.name, arguments: &arguments.own, mutates: tool.mutates, is_live: tool.policy.live };
+        let mut payload =
+            Next { chain: &cx.server().settings().middleware, call, cx, tool: Box::pin(journaled) }.run().await?;
         arguments.select_sections(&mut payload, tool.policy.sections);
         if !tool.mutates {
             envelope::check_size(&payload)?;

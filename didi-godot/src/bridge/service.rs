@@ -21,7 +21,7 @@ use super::{
     own_log,
 };
 use crate::{
-    editor::activity,
+    editor::{activity, clients},
     game,
     router::{Answer, Router, Work},
 };
@@ -73,6 +73,7 @@ impl Service {
         while self.advance() && Instant::now() < work_until {
             let Some(request) = self.desk.listener.next(wait_until) else { return };
             log_tap::begin_call();
+            clients::begin(&request);
             self.work = Some(self.router.dispatch(request.op(), request.arguments(), request.is_dry_run()));
             self.desk.current.set(Some(request));
         }
@@ -105,6 +106,7 @@ impl Service {
 
     fn answer(&self, result: Result<Answer>) {
         let (mut notes, footprint) = (log_tap::end_call(), footprint::take());
+        notes.extend(clients::end());
         let Some(request) = self.desk.current.take() else { return };
         match &result {
             Err(error) => own_log::note(Level::Warning, &format!("{}: {error}", request.op())),

@@ -12,7 +12,7 @@ use godot::{
     prelude::*,
 };
 
-use super::{action::manager, connect, interface, ticket::RUN};
+use super::{action::manager, clients, connect, interface, ticket::RUN};
 use crate::{bridge::footprint, scene::Scene};
 
 const CAPACITY: usize = 4096;
@@ -66,6 +66,7 @@ pub fn observe(by: Actor) {
     if before.as_ref().is_none_or(|before| before.front != now.front) {
         VERSIONS.set(histories().map(|(id, actions)| (id, actions.get_version())).collect());
         crate::vision::forget();
+        clients::note_switch(by == Actor::Agent);
     }
     match before {
         None => listen(&editor),
@@ -98,7 +99,8 @@ fn selected_paths() -> Vec<String> {
 
 fn event(by: Actor, kind: EventKind) -> Event {
     let scene = Scene::edited().ok().and_then(|scene| scene.file());
-    Event { at_ms: super::unix_ms(), by, kind, scene, action: None, file: None, targets: Vec::new() }
+    let client = clients::current().filter(|_| by == Actor::Agent);
+    Event { at_ms: super::unix_ms(), by, client, kind, scene, action: None, file: None, targets: Vec::new() }
 }
 
 fn push(event: Event) {

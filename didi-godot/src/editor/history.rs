@@ -5,7 +5,7 @@ use std::{cell::Cell, rc::Rc};
 
 use didi_core::{Error, Plan, Remedy, Result, Status};
 use didi_tools::{
-    editor::{History, Redo, Reversal, StepId, Stepped, Undo},
+    editor::{History, Redo, Reversal, StepId, Stepped, Undo, UndoState},
     scene::{DirtyState, save_step},
 };
 use godot::{
@@ -13,12 +13,14 @@ use godot::{
     prelude::*,
 };
 
-use super::{action::manager, connect, dirty_state, refused, ticket, widgets::MenuItem};
+use super::{action::manager, clients, connect, dirty_state, refused, ticket, widgets::MenuItem};
 use crate::{
     bridge::{footprint, frames},
     router::Planned,
     scene::Scene,
 };
+
+const PERSON: &str = "person";
 
 struct Direction {
     verb: &'static str,
@@ -27,11 +29,32 @@ struct Direction {
 }
 
 pub async fn undo(op: Undo) -> Result<Planned<Stepped>> {
-    step(Direction { verb: "undo", offset: 0 }, op.only).await
+    // The editor marks a tab only when it sees its version differ from one frame to the next.
+    frames::settle().await;
+    let direction = Direction { verb: "undo", offset: 0 };
+    let only = if op.force { op.only } else { own_newest(&candidates(&direction)?)? };
+    step(direction, only).await
 }
 
 pub async fn redo(_: Redo) -> Result<Planned<Stepped>> {
+    frames::settle().await;
     step(Direction { verb: "redo", offset: 1 }, None).await
+}
+
+/// The step that an undo would take back, which must be the caller's.
+fn own_newest(candidates: &[Candidate]) -> Result<Option<StepId>> {
+    let (Some(first), Some(last)) = (candidates.first(), candidates.last()) else { return Ok(None) };
+    let (action, maker) = match first.made.clone() {
+        Some((step, _)) if ticket::state(&step)? != UndoState::Available => (&last.action, PERSON.into()),
+        Some((step, client)) if Some(&client) == clients::current().as_ref() => return Ok(Some(step)),
+        _ => (&first.action, first.maker()),
+    };
+    let who = if maker == PERSON { "the person".into() } else { format!("another client, {maker}") };
+    let message = format!("The newest step is `{action}`, which {who} made. Nothing was undone.");
+    Err(Error::new(Status::CONFLICT, message, Remedy::retry_with("force", true))
+        .coded("not_your_step")
+        .with("made_by", maker)
+        .with("action", action))
 }
 
 /// A history that has an action to step over. The editor picks among them by time.
@@ -40,6 +63,14 @@ struct Candidate {
     actions: Gd<UndoRedo>,
     position: i32,
     action: String,
+    /// The step and its client, if Didi made it.
+    made: Option<(StepId, String)>,
+}
+
+impl Candidate {
+    fn maker(&self) -> String {
+        self.made.as_ref().map_or(PERSON, |(_, client)| client).into()
+    }
 }
 
 fn candidates(direction: &Direction) -> Result<Vec<Candidate>> {
@@ -50,14 +81,18 @@ fn candidates(direction: &Direction) -> Result<Vec<Candidate>> {
         let actions = manager.get_history_undo_redo(id)?;
         let (position, count) = (actions.get_current_action(), actions.get_history_count());
         let next = Some(position + direction.offset).filter(|next| (0..count).contains(next))?;
-        Some(Candidate { history, action: actions.get_action_name(next).to_string(), actions, position })
+        Some(Candidate {
+            history,
+            action: actions.get_action_name(next).to_string(),
+            actions,
+            position,
+            made: ticket::maker(id, next),
+        })
     };
     Ok(scene.into_iter().chain([global]).filter_map(candidate).collect())
 }
 
 async fn step(direction: Direction, only: Option<StepId>) -> Result<Planned<Stepped>> {
-    // The editor marks a tab only when it sees its version differ from one frame to the next.
-    frames::settle().await;
     only.as_ref().map(ticket::check_is_next).transpose()?;
     let (verb, candidates) = (direction.verb, candidates(&direction)?);
     if candidates.is_empty() {
@@ -77,9 +112,9 @@ async fn step(direction: Direction, only: Option<StepId>) -> Result<Planned<Step
         // The history of edits to a running game cannot be asked about until it has been used.
         let stepped =
             candidates.into_iter().find(|candidate| candidate.actions.get_current_action() != candidate.position);
-        let (history, action) = stepped.map_or((History::Remote, "An edit to the running game".into()), |stepped| {
-            (stepped.history, stepped.action)
-        });
+        let remote = (PERSON.into(), History::Remote, "An edit to the running game".into());
+        let (made_by, history, action) =
+            stepped.map_or(remote, |stepped| (stepped.maker(), stepped.history, stepped.action));
         if only.is_some() && history != History::Scene {
             MenuItem::bound_to("ui_redo")?.press();
             return Err(refused(&format!("The editor would undo `{action}` first, so nothing was undone.")));
@@ -91,7 +126,13 @@ async fn step(direction: Direction, only: Option<StepId>) -> Result<Planned<Step
             .map(|scene| dirty_state(&scene))
             .transpose()?
             .is_none_or(|state| state == DirtyState::Clean);
-        Ok(Stepped { action, history, scene_saved, follow_up: (!scene_saved).then(save_step).into_iter().collect() })
+        Ok(Stepped {
+            action,
+            made_by,
+            history,
+            scene_saved,
+            follow_up: (!scene_saved).then(save_step).into_iter().collect(),
+        })
     }))
 }
 

@@ -2,6 +2,7 @@
 
 mod action;
 pub mod activity;
+pub mod clients;
 mod editable;
 mod history;
 mod prepared;
@@ -44,14 +45,9 @@ thread_local! {
 }
 
 pub fn route(router: &mut Router) {
-    router
-        .read(state)
-        .read(activity::get)
-        .read(ticket::states)
-        .write(history::undo)
-        .write(history::redo)
-        .write(save::save)
-        .write(rescue::quit);
+    router.write(history::undo).write(history::redo).write(save::save).beside_scenes(|router| {
+        router.read(state).read(activity::get).read(ticket::states).write(rescue::quit);
+    });
 }
 
 pub fn interface() -> Result<Gd<EditorInterface>> {

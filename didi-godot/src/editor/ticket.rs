@@ -1,6 +1,6 @@
 //! Finds one of Didi's undo steps again, for the journal.
 
-use std::sync::LazyLock;
+use std::{cell::RefCell, collections::HashMap, sync::LazyLock};
 
 use didi_core::{Error, Remedy, Result, Status};
 use didi_tools::editor::{GetUndoStates, StepId, UndoState};
@@ -17,7 +17,7 @@ use crate::scene::Scene;
 pub(super) static RUN: LazyLock<u64> = LazyLock::new(|| super::unix_ms() << 22 | u64::from(std::process::id()));
 
 /// Where a step is. The caller keeps it, so that the editor need not.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Ticket {
     run: u64,
     history: i32,
@@ -25,6 +25,11 @@ pub struct Ticket {
     /// An object that the step holds, and so lives as long as the step does.
     token: i64,
     global_version: u64,
+}
+
+thread_local! {
+    /// The client that made each step, by history and position.
+    static MAKERS: RefCell<HashMap<(i32, i32), (Ticket, String)>> = RefCell::default();
 }
 
 fn actions(history: i32) -> Result<Gd<UndoRedo>> {
@@ -39,18 +44,29 @@ impl Ticket {
     pub fn for_newest(scene: &Scene, token: &Gd<RefCounted>) -> Result<Self> {
         let history = manager()?.get_object_history_id(&scene.root);
         let position = actions(history)?.get_current_action();
-        Ok(Self {
+        let ticket = Self {
             run: *RUN,
             history,
             position,
             token: token.instance_id().to_i64(),
             global_version: global_version()?,
-        })
+        };
+        MAKERS.with_borrow_mut(|makers| {
+            if makers.len() == makers.capacity() {
+                makers.retain(|_, (ticket, _)| ticket.is_alive());
+                makers.reserve(makers.len());
+            }
+            makers.insert((history, position), (ticket.clone(), super::clients::current().unwrap_or_default()));
+        });
+        Ok(ticket)
+    }
+
+    fn is_alive(&self) -> bool {
+        InstanceId::try_from_i64(self.token).is_some_and(InstanceId::lookup_validity)
     }
 
     fn read(StepId(text): &StepId) -> Option<Self> {
-        let ticket = serde_json::from_str::<Self>(text).ok().filter(|ticket| ticket.run == *RUN)?;
-        InstanceId::try_from_i64(ticket.token)?.lookup_validity().then_some(ticket)
+        serde_json::from_str::<Self>(text).ok().filter(|ticket| ticket.run == *RUN && ticket.is_alive())
     }
 }
 
@@ -58,6 +74,12 @@ impl From<Ticket> for StepId {
     fn from(Ticket { run, history, position, token, global_version }: Ticket) -> Self {
         Self(format!("[{run},{history},{position},{token},{global_version}]"))
     }
+}
+
+/// The step at a place in a history and its client, unless the person made it.
+pub fn maker(history: i32, position: i32) -> Option<(StepId, String)> {
+    let (ticket, client) = MAKERS.with_borrow(|makers| makers.get(&(history, position)).cloned())?;
+    ticket.is_alive().then(|| (ticket.into(), client))
 }
 
 pub fn state(step: &StepId) -> Result<UndoState> {

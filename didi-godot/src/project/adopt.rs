@@ -3,8 +3,11 @@
 
 use std::cell::RefCell;
 
-use didi_core::{Plan, Result};
-use didi_tools::editor::{Adopt, Adopted, CopyError, EXPORT_PRESETS, Release};
+use didi_core::{Error, Plan, Remedy, Result, Status};
+use didi_tools::{
+    editor::{Adopt, Adopted, CopyError, EXPORT_PRESETS, Release},
+    scene::DirtyState,
+};
 use godot::{classes::ResourceLoader, prelude::*};
 
 use super::{
@@ -29,12 +32,17 @@ thread_local! {
     static RELEASED: RefCell<Released> = RefCell::default();
 }
 
-/// By now the tabs are saved, or the caller has given up their edits.
 pub async fn release(op: Release) -> Result<Planned<()>> {
     frames::settle().await;
-    let open = editor::open_scenes()?.into_iter().map(|(scene, _)| scene);
-    let stale = open.filter(|scene| scene.files().any(|file| op.paths.contains(&file)));
-    let closed: Vec<_> = stale.filter_map(|scene| scene.file()).collect();
+    let mut stale = editor::open_scenes()?;
+    stale.retain(|(scene, _)| scene.files().any(|file| op.paths.contains(&file)));
+    // Someone may have edited one since the server asked.
+    if let Some((scene, _)) = stale.iter().find(|(_, state)| *state != DirtyState::Clean && !op.discard_unsaved) {
+        let message = format!("{} has just been edited, and is unsaved. Nothing was written.", scene.title());
+        return Err(Error::new(Status::CONFLICT, message, Remedy::call("editor_save_scene", "Save it first."))
+            .coded("unsaved_changes"));
+    }
+    let closed: Vec<_> = stale.iter().filter_map(|(scene, _)| scene.file()).collect();
     Ok(Planned::new(Plan::changing("open scenes", &closed), async move {
         let front = Scene::edited().ok().and_then(|scene| scene.file()).filter(|_| !closed.is_empty());
         RELEASED.set(Released { closed: closed.clone(), front });

@@ -58,9 +58,10 @@ pub fn route(router: &mut Router) {
         .write(scripts::call)
         .write(selection::set)
         .write(signals::emit)
-        .write(tabs::create)
-        .write(tabs::open)
-        .write(tabs::close);
+        .write(tabs::close)
+        .beside_scenes(|router| {
+            router.write(tabs::create).write(tabs::open);
+        });
 }
 
 #[derive(Clone, PartialEq)]

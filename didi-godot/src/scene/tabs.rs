@@ -48,6 +48,7 @@ pub async fn create(op: CreateScene) -> Result<Planned<Created>> {
             reload(&path).await?;
         }
         let opened = switch_to(&path, previous).await?;
+        editor::clients::follow_front();
         let uid = files::uid_of(&path);
         Ok(Created { opened, uid_registered: uid.as_deref().and_then(files::path_of_uid) == Some(path), uid })
     }))
@@ -72,6 +73,10 @@ async fn reload(path: &str) -> Result<()> {
 /// Opens a scene, unless the editor would answer that with a dialog.
 pub async fn open_checked(path: &str) -> Result<()> {
     files::load_scene(path, None)?;
+    bring_to_front(path).await
+}
+
+pub async fn bring_to_front(path: &str) -> Result<()> {
     switch_to(path, Previous::now()).await.map(drop)
 }
 
@@ -117,7 +122,7 @@ pub async fn open(op: OpenScene) -> Result<Planned<Opened>> {
         if is_stale {
             reload(&path).await?;
         }
-        switch_to(&path, previous).await
+        switch_to(&path, previous).await.inspect(|_| editor::clients::follow_front())
     }))
 }
 
@@ -172,6 +177,7 @@ pub async fn close(op: CloseScene) -> Result<Planned<Closed>> {
         if editor::open_scenes()?.iter().any(|(scene, _)| scene.root.instance_id() == closing) {
             return Err(editor::refused("The editor did not close the scene."));
         }
+        editor::clients::follow_front();
         let dirty_state_readable = dirty_state != DirtyState::Unchecked;
         Ok(Closed {
             scene_path,

@@ -52,6 +52,8 @@ pub struct Event {
     pub at_ms: u64,
     /// Who did it.
     pub by: Actor,
+    /// Which agent: the id of its client.
+    pub client: Option<String>,
     /// What sort of thing it was.
     pub kind: EventKind,
     /// The scene that was being edited.

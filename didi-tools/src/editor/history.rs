@@ -14,6 +14,9 @@ use crate::IN_EDITOR;
 pub struct Undo {
     /// Refuse unless that is this one.
     pub only: Option<StepId>,
+    /// Also undo a step of the person or of another client.
+    #[serde(default)]
+    pub force: bool,
 }
 
 /// Redo the action that was last undone in the editor.
@@ -25,6 +28,8 @@ pub struct Redo {}
 pub struct Stepped {
     /// Its name.
     pub action: String,
+    /// Who made it: a client's id, or `person`.
+    pub made_by: String,
     /// Whose history it is in.
     pub history: History,
     /// Whether the open scene now matches its file.

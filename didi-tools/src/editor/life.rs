@@ -47,3 +47,18 @@ impl Op for Quit {
     type Effect = Destroy;
     type Output = Quitting;
 }
+
+/// The scene that a client works on. An editor sends it beside an answer, under [`WorkingScene::NOTE`],
+/// and gets it back as the memo of that client's later requests.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WorkingScene {
+    /// Its file, unless it has never been saved.
+    pub file: Option<String>,
+    /// Tells its tab from every other, in any run of the editor.
+    pub tab: String,
+}
+
+impl WorkingScene {
+    /// The name of that note.
+    pub const NOTE: &str = "working_scene";
+}

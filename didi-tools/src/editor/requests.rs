@@ -50,6 +50,8 @@ pub struct FindUnsaved {
 pub struct Release {
     /// The files that are about to change, move or go.
     pub paths: Vec<String>,
+    /// Whether the caller gives up their unsaved edits.
+    pub discard_unsaved: bool,
 }
 
 impl Op for Release {

@@ -5,6 +5,7 @@ use std::{
     ffi::OsStr,
     path::{Path, PathBuf},
     process::Stdio,
+    sync::OnceLock,
     time::Duration,
 };
 
@@ -32,8 +33,17 @@ fn fix() -> String {
     format!("GODOT_BIN=<the executable of Godot {}.{} or later>", OLDEST_GODOT.0, OLDEST_GODOT.1)
 }
 
+static PREFERRED: OnceLock<PathBuf> = OnceLock::new();
+
+/// Has `godot` used from now on, whatever the environment says.
+#[cfg(feature = "bridge")]
+pub fn prefer(godot: &Path) {
+    PREFERRED.get_or_init(|| godot.into());
+}
+
 pub fn locate() -> Located {
-    let configured = env::var_os("GODOT_BIN").filter(|path| !path.is_empty());
+    let configured =
+        PREFERRED.get().map(Into::into).or_else(|| env::var_os("GODOT_BIN")).filter(|path| !path.is_empty());
     let named = configured.as_deref().and_then(usable);
     let rejected = configured.filter(|_| named.is_none()).map(|path| path.display().to_string());
     let executable = named.or_else(search).ok_or_else(|| {

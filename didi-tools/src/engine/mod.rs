@@ -20,7 +20,7 @@ pub use self::{
 };
 #[cfg(feature = "bridge")]
 pub use self::{
-    executable::{find, has_desktop},
+    executable::{find, has_desktop, prefer},
     game::Game,
     process::cancelled,
     transcript::Sought,

@@ -7,9 +7,12 @@ use std::{
 };
 
 use didi_core::{Error, Remedy, Result, Status};
-use tempfile::TempPath;
 
-use super::Draft;
+use super::{
+    Draft,
+    draft::{Rewrite, digest},
+    intent::{Declared, Intent, Replacement, STAGED},
+};
 use crate::{not_writable, project::SETTINGS_PATH};
 
 /// Something that was done, as the way to take it back.
@@ -21,34 +24,45 @@ enum Undo<'d> {
 
 impl Draft {
     pub(super) fn apply(&self) -> Result<()> {
-        let mut done = Vec::new();
-        let Err(error) = self.forward(&mut done) else { return Ok(()) };
+        let changed: Vec<_> =
+            self.writes.iter().filter(|(_, write)| write.before.as_ref() != Some(&write.after)).collect();
+        let writes = changed
+            .iter()
+            .map(|(path, write)| Replacement { path: path.to_string(), replaces: write.before.as_deref().map(digest) });
+        let (intent, mut done) = (Intent::declare(&self.project, writes.collect(), self.moves.clone())?, Vec::new());
+        let Err(error) = self.forward(intent, &changed, &mut done) else { return Ok(()) };
         let stuck: Vec<_> = done.into_iter().rev().filter_map(|step| self.take_back(step)).collect();
         let unchanged: Vec<_> = self.writes.keys().filter(|path| !stuck.contains(&path.as_str())).collect();
         Err(error.with("committed_files", &stuck).with("unchanged_files", unchanged))
     }
 
     /// Whatever needs space is done before the first file is replaced.
-    fn forward<'d>(&'d self, done: &mut Vec<Undo<'d>>) -> Result<()> {
+    fn forward<'d>(
+        &'d self,
+        mut intent: Declared<'_>,
+        changed: &[(&'d String, &'d Rewrite)],
+        done: &mut Vec<Undo<'d>>,
+    ) -> Result<()> {
         let disk = |path: &str| self.project.on_disk(path);
-        let changed: Vec<_> =
-            self.writes.iter().filter(|(_, write)| write.before.as_ref() != Some(&write.after)).collect();
         for path in changed.iter().map(|(path, _)| *path).chain(self.moves.iter().map(|(_, to)| to)) {
             create_folders_of(&disk(path), done).map_err(|error| not_writable(path, error))?;
         }
-        let mut staged = Vec::new();
-        for (path, write) in &changed {
+        for (at, (path, write)) in changed.iter().enumerate() {
             // An editor that finds the file newer than its own last save asks the person to reload.
             let keep_time = self.editor_follows && *path == SETTINGS_PATH;
-            staged.push(stage(&disk(path), &write.after, keep_time).map_err(|error| not_writable(path, error))?);
+            let staged = stage(&intent.staged(at), &disk(path), &write.after, keep_time);
+            staged
+                .and_then(|file| if write.is_executable { make_executable(&file) } else { Ok(()) })
+                .map_err(|error| not_writable(path, error))?;
         }
         if let Some((path, _)) = changed.iter().find(|(path, write)| fs::read(disk(path)).ok() != write.before) {
             let message = format!("Another program changed {path} during this call. Nothing was written.");
             return Err(Error::new(Status::CONFLICT, message, Remedy::retry_after(Default::default()))
                 .coded("file_changed_on_disk"));
         }
-        for ((path, write), staged) in changed.into_iter().zip(staged) {
-            staged.persist(disk(path)).map_err(|error| not_writable(path, error))?;
+        intent.commit()?;
+        for (at, (path, write)) in changed.iter().enumerate() {
+            fs::rename(intent.staged(at), disk(path)).map_err(|error| not_writable(path, error))?;
             done.push(Undo::Restore(path, write.before.as_deref()));
         }
         for (from, to) in &self.moves {
@@ -65,7 +79,9 @@ impl Draft {
             Undo::RemoveFolder(folder) => return fs::remove_dir(folder).ok().and(None),
             Undo::Restore(path, None) => (path, fs::remove_file(disk(path))),
             Undo::Restore(path, Some(content)) => {
-                (path, stage(&disk(path), content, false).and_then(|staged| Ok(staged.persist(disk(path))?)))
+                let (target, staged) = (disk(path), disk(path).with_file_name(format!("{STAGED}back")));
+                fs::remove_file(&staged).ok();
+                (path, stage(&staged, &target, content, false).and_then(|_| fs::rename(staged, target)))
             }
             Undo::MoveBack(from, to) => (to, fs::rename(disk(to), disk(from))),
         };
@@ -82,15 +98,25 @@ fn create_folders_of(file: &Path, done: &mut Vec<Undo<'_>>) -> io::Result<()> {
     Ok(())
 }
 
-/// Writes `content` to a hidden file beside `target`. It is closed, since a change may have thousands.
-pub fn stage(target: &Path, content: &[u8], keep_time: bool) -> io::Result<TempPath> {
-    let folder = target.parent().unwrap_or(target);
-    let mut staged = tempfile::Builder::new().prefix(".didi-").make_in(folder, |path| fs::File::create_new(path))?;
+/// Writes `content` to the file `staged`, which is to take the place of `target`.
+fn stage(staged: &Path, target: &Path, content: &[u8], keep_time: bool) -> io::Result<fs::File> {
+    let mut staged = fs::File::create_new(staged)?;
     staged.write_all(content)?;
     if let Ok(old) = target.metadata() {
-        staged.as_file().set_permissions(old.permissions())?;
-        keep_time.then(|| staged.as_file().set_modified(old.modified()?)).transpose()?;
+        staged.set_permissions(old.permissions())?;
+        keep_time.then(|| staged.set_modified(old.modified()?)).transpose()?;
     }
-    staged.as_file().sync_all()?;
-    Ok(staged.into_temp_path())
+    staged.sync_all().map(|()| staged)
+}
+
+#[cfg(unix)]
+fn make_executable(file: &fs::File) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = file.metadata()?.permissions().mode();
+    file.set_permissions(fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))
+}
+
+#[cfg(not(unix))]
+fn make_executable(_: &fs::File) -> io::Result<()> {
+    Ok(())
 }

@@ -3,7 +3,6 @@
 use std::{
     collections::{BTreeMap, HashMap},
     io,
-    time::{SystemTime, UNIX_EPOCH},
 };
 
 use didi_core::{Error, Plan, Remedy, Result, Status, members};
@@ -27,6 +26,7 @@ pub(super) struct Rewrite {
     /// What it held when it was read, if it existed.
     pub before: Option<Vec<u8>>,
     pub after: Vec<u8>,
+    pub is_executable: bool,
 }
 
 /// Files are written where they are now, and then moved.
@@ -64,8 +64,7 @@ struct Before<'a> {
 
 impl Draft {
     pub(super) fn new(project: Project) -> Self {
-        let trash =
-            format!("{TRASH}/{}/", SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis());
+        let trash = format!("{TRASH}/{}/", crate::store::unix_ms());
         let (read, writes, moves, carried, targets) = Default::default();
         Self {
             project,
@@ -124,8 +123,13 @@ impl Draft {
         };
         let existed = before.is_some();
         self.targets.push(real.clone());
-        self.writes.insert(real, Rewrite { before, after: after.into() });
+        self.writes.insert(real, Rewrite { before, after: after.into(), is_executable: false });
         Ok(existed)
+    }
+
+    /// Has a file that is written become a program.
+    pub fn make_executable(&mut self, path: &str) {
+        self.writes.get_mut(path).into_iter().for_each(|write| write.is_executable = true);
     }
 
     /// As [`write`](Self::write), for a file that is only replaced with `overwrite` and a confirmation.

@@ -92,9 +92,10 @@ impl Editors {
         Ok(())
     }
 
-    pub async fn release(&self, cx: &Context, news: &Adopt) -> Result<()> {
+    pub async fn release(&self, cx: &Context, news: &Adopt, discard_unsaved: bool) -> Result<()> {
         let paths = news.written.iter().chain(&news.removed).chain(news.moved.iter().map(|(old, _)| old));
         let request = Release {
+            discard_unsaved,
             paths: paths.filter(|path| FileKind::of(path).usual_class() == "PackedScene").cloned().collect(),
         };
         for id in self.0.iter().filter(|_| !request.paths.is_empty()) {

@@ -1,37 +1,24 @@
-use std::{
-    fs::{self, File, TryLockError},
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
 use didi_core::{Error, Remedy, Result, Status};
 
-use crate::{not_writable, project::Project};
+use super::intent;
+use crate::{not_writable, project::Project, store::Lock};
 
-const FOLDER: &str = "res://.didi/locks";
-const PATIENCE: Duration = Duration::from_secs(5);
-const RETRY_TIME: Duration = Duration::from_millis(10);
+const PATH: &str = "res://.didi/locks/files.lock";
 
-/// Keeps other servers from changing the project's files. The system releases it if this one dies.
-pub struct Lock {
-    _file: File,
+/// Keeps other servers from changing the project's files, and first settles a change that one died in.
+pub fn take(project: &Project) -> Result<Lock> {
+    let lock = Lock::take(&project.stored(PATH)?).map_err(|error| not_writable(PATH, error))?.ok_or_else(|| {
+        let message = "Another server is changing this project's files.";
+        Error::new(Status::CONFLICT, message, Remedy::retry_after(Duration::from_secs(1))).coded("project_file_busy")
+    })?;
+    intent::settle(project).map(|()| lock)
 }
 
-impl Lock {
-    pub fn take(project: &Project) -> Result<Self> {
-        let path = project.resolve(&format!("{FOLDER}/files.lock"), "project")?;
-        let file = fs::create_dir_all(project.on_disk(FOLDER)).and_then(|()| File::create(project.on_disk(&path)));
-        let (file, started) = (file.map_err(|error| not_writable(&path, error))?, Instant::now());
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Self { _file: file }),
-                Err(TryLockError::Error(error)) => return Err(not_writable(&path, error)),
-                Err(TryLockError::WouldBlock) if started.elapsed() < PATIENCE => std::thread::sleep(RETRY_TIME),
-                Err(TryLockError::WouldBlock) => {
-                    let message = "Another server is changing this project's files.";
-                    return Err(Error::new(Status::CONFLICT, message, Remedy::retry_after(PATIENCE / 5))
-                        .coded("project_file_busy"));
-                }
-            }
-        }
+impl Project {
+    /// Completes or takes back a change to several files, if a server was killed in the middle of one.
+    pub fn recover(&self) -> Result<()> {
+        if intent::is_left(self) { take(self).map(drop) } else { Ok(()) }
     }
 }

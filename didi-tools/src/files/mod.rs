@@ -7,22 +7,25 @@
 mod apply;
 mod draft;
 mod editors;
+mod intent;
 mod lock;
 mod undo;
 
 use didi_core::{Context, Plan, Result, members};
 use serde::Serialize;
 
-pub use self::{
-    apply::stage,
-    draft::{Created, Draft},
-    editors::{Copies, EditorCopy},
-    undo::WayBack,
-};
-use self::{editors::Editors, lock::Lock};
+use self::editors::Editors;
 use crate::{
     editor::{Adopt, Footprint, Reversal},
     project::blocking,
+};
+
+pub use self::{
+    draft::{Created, Draft},
+    editors::{Copies, EditorCopy},
+    intent::STAGED,
+    lock::take as lock,
+    undo::WayBack,
 };
 
 pub trait Change: Clone + Send + Sync + 'static {
@@ -62,12 +65,12 @@ pub async fn unsaved(cx: &Context) -> Vec<String> {
 }
 
 pub async fn commit<C: Change>(cx: &Context, change: &C) -> Result<(C::Outcome, Copies)> {
-    let _lock = blocking(cx, Lock::take).await?;
+    let _lock = blocking(cx, lock).await?;
     let (mut draft, outcome, editors) = prepare(cx, change).await?;
     draft.editor_follows = editors.any();
     let news = draft.news();
     let applied = async {
-        editors.release(cx, &news).await?;
+        editors.release(cx, &news, change.discards_unsaved() == Some(true)).await?;
         blocking(cx, move |_| {
             draft.apply()?;
             let undo = C::CAN_BE_UNDONE.then(|| WayBack::keep(&draft)).flatten().map(Reversal::Files);

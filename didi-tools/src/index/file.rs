@@ -8,6 +8,7 @@ use std::{
 };
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::{Facts, name_hash};
 use crate::{
@@ -140,8 +141,8 @@ impl FileKind {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Stamp {
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
     size: u64,
     modified: SystemTime,
     /// Where the system keeps it, the time of the last change of any kind, which no program can set back.
@@ -160,6 +161,11 @@ impl Stamp {
         let changed = modified;
         Self { size: metadata.len(), modified, changed }
     }
+
+    /// Whether any further change of the file would show in it.
+    pub fn is_settled(&self, now: SystemTime) -> bool {
+        now.duration_since(self.changed).is_ok_and(|age| age > CLOCK_STEP)
+    }
 }
 
 pub struct File {
@@ -173,7 +179,7 @@ pub struct File {
 
 impl File {
     pub(super) fn new(path: String, stamp: Stamp, now: SystemTime) -> Self {
-        let is_settled = now.duration_since(stamp.changed).is_ok_and(|age| age > CLOCK_STEP);
+        let is_settled = stamp.is_settled(now);
         Self { kind: FileKind::of(&path), path, stamp, is_settled, facts: OnceLock::new(), words: OnceLock::new() }
     }
 

@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::{
     facts::{Facts, Import, name_hash},
-    file::{File, FileKind},
+    file::{File, FileKind, Stamp},
     references::{Reference, ReferenceKind},
     scene::{Connection, Receiver, node_path},
     uid::{is_uid, new_uid, uid_number},
@@ -48,7 +48,7 @@ impl Cache {
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let now = SystemTime::now();
         let Listing { files, unlisted } = Listing::of(root, paths::ROOT, &|path, entry| {
-            let stamp = file::Stamp::of(&entry.metadata().ok()?);
+            let stamp = Stamp::of(&entry.metadata().ok()?);
             let known = last.as_ref().and_then(|index| index.position(&path).map(|at| &index.files[at]));
             Some(
                 known

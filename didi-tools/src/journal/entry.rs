@@ -23,6 +23,7 @@ pub struct Entry {
     pub id: u64,
     at: Value,
     pub tool: String,
+    client: Option<String>,
     outcome: String,
     target: Option<Value>,
     arguments: Value,
@@ -48,6 +49,7 @@ impl Entry {
         Self {
             at: humantime::format_rfc3339_millis(SystemTime::now()).to_string().into(),
             tool: call.tool.into(),
+            client: Some(call.client.into()),
             outcome: outcome.into(),
             target: target.as_deref().map(Into::into),
             arguments: abridged(call.arguments, hides),

@@ -1,7 +1,7 @@
 //! `.didi/journal.json`. It has one entry a line, so that an entry is one short write at its end.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File},
     io::{self, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     time::SystemTime,
@@ -13,13 +13,14 @@ use serde::Deserialize;
 use super::Entry;
 use crate::{
     editor::Reversal,
-    files::{WayBack, stage},
+    files::WayBack,
     project::{Project, read_bytes},
+    store::{self, Lock},
 };
 
 pub const PATH: &str = "res://.didi/journal.json";
 const LOCK: &str = "res://.didi/locks/journal.lock";
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 /// How many entries outlast the cut that is made at twice as many.
 const KEPT: usize = 200;
 const END: &[u8] = b"\n]}\n";
@@ -27,7 +28,7 @@ const END: &[u8] = b"\n]}\n";
 #[derive(Default, Deserialize)]
 pub struct Contents {
     #[serde(default)]
-    version: u32,
+    version: u64,
     #[serde(default)]
     pub dropped: usize,
     pub entries: Vec<Entry>,
@@ -44,11 +45,11 @@ pub struct Tail {
 /// The journal, which no other server touches until this is dropped.
 pub struct JournalFile<'p> {
     project: &'p Project,
-    _lock: File,
+    _lock: Lock,
 }
 
 fn on_disk(project: &Project, path: &str) -> io::Result<PathBuf> {
-    project.resolve(path, "project").map(|path| project.on_disk(&path)).map_err(io::Error::other)
+    project.stored(path).map_err(io::Error::other)
 }
 
 fn stamp(metadata: fs::Metadata) -> io::Result<(u64, SystemTime)> {
@@ -56,27 +57,24 @@ fn stamp(metadata: fs::Metadata) -> io::Result<(u64, SystemTime)> {
 }
 
 pub fn read(project: &Project) -> io::Result<Contents> {
-    let contents: Contents = match read_bytes(&on_disk(project, PATH)?) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Contents::default(),
-        bytes => serde_json::from_slice(&bytes?)?,
+    let parse = |bytes: &[u8]| store::parse(bytes, VERSION, |contents: &Contents| contents.version);
+    let bytes = match read_bytes(&on_disk(project, PATH)?) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Contents::default()),
+        bytes => bytes?,
     };
-    if contents.version > VERSION {
-        return Err(io::Error::other("a newer Didi wrote it"));
-    }
-    Ok(contents)
+    parse(&bytes).or_else(|error| without_torn_entry(&bytes).and_then(|mended| parse(&mended).ok()).ok_or(error))
+}
+
+/// A server that is killed as it adds an entry leaves the start of that after the last comma.
+fn without_torn_entry(bytes: &[u8]) -> Option<Vec<u8>> {
+    let comma = memchr::memmem::rfind(bytes, b"},\n").filter(|_| !bytes.ends_with(END))?;
+    Some([&bytes[..=comma], END].concat())
 }
 
 impl<'p> JournalFile<'p> {
     /// Nothing, while another server has it.
     pub fn lock(project: &'p Project) -> io::Result<Option<Self>> {
-        let path = on_disk(project, LOCK)?;
-        let open = || File::options().append(true).create(true).open(&path);
-        let lock = open().or_else(|_| path.parent().map(fs::create_dir_all).transpose().and_then(|_| open()))?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Some(Self { project, _lock: lock })),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
+        Ok(Lock::try_take(&on_disk(project, LOCK)?)?.map(|_lock| Self { project, _lock }))
     }
 
     /// Adds `entry`, which took back the one with the reversal `undid`, and returns its id.
@@ -107,7 +105,7 @@ impl<'p> JournalFile<'p> {
         }
         let lines = entries.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?.join(",\n");
         let text = format!("{{\"version\":{VERSION},\"dropped\":{dropped},\"entries\":[\n{lines}");
-        stage(path, &[text.as_bytes(), END].concat(), false)?.persist(path)?;
+        store::replace(path, &[text.as_bytes(), END].concat())?;
         Ok((id, entries.len()))
     }
 }

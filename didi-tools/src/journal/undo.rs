@@ -10,13 +10,16 @@ use crate::{
     project::blocking,
 };
 
-/// Undo the newest action in the editor, whoever made it. With journal_entry, undo just that
+/// Undo the newest action in the editor, if you made it. With journal_entry, undo just that
 /// change, to a scene or to files, or refuse if later work depends on it.
 #[derive(Deserialize, JsonSchema)]
 struct UndoChange {
     /// From a change's answer, or from godot://project/journal.
     #[schemars(range(min = 1))]
     journal_entry: Option<u64>,
+    /// Undo the newest action even if the person or another client made it.
+    #[serde(default)]
+    force: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -37,7 +40,7 @@ enum Way {
 
 impl UndoChange {
     async fn way(&self, cx: &Context) -> Result<Way> {
-        let Some(id) = self.journal_entry else { return Ok(Way::Editor(Undo::default())) };
+        let Some(id) = self.journal_entry else { return Ok(Way::Editor(Undo { only: None, force: self.force })) };
         let contents = blocking(cx, |project| Ok(file::read(project))).await?.map_err(|error| {
             Error::new(
                 Status::UNPROCESSABLE,
@@ -49,7 +52,7 @@ impl UndoChange {
             Error::new(Status::NOT_FOUND, format!("The journal has no entry {id}."), Remedy::field("journal_entry"))
         })?;
         match entry.reversal {
-            Some(Reversal::Step(step)) => Ok(Way::Editor(Undo { only: Some(step) })),
+            Some(Reversal::Step(step)) => Ok(Way::Editor(Undo { only: Some(step), force: true })),
             Some(Reversal::Files(key)) => Ok(Way::Files(WayBack(key))),
             None => {
                 let message = format!("Entry {id} is a call of {}, which cannot be undone.", entry.tool);

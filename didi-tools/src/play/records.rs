@@ -15,13 +15,14 @@ use sha2::{Digest, Sha256};
 
 use super::report::Outcome;
 use crate::{
-    files::stage,
     index::{FileKind, Index, ReferenceKind},
     not_writable,
     project::{Project, SETTINGS_PATH, blocking, paths},
+    store::{self, Lock},
 };
 
 const FOLDER: &str = "res://.didi/scenarios/";
+const LOCK: &str = "res://.didi/locks/scenarios.lock";
 const VERSION: u32 = 1;
 const MAX_LISTED: usize = 64;
 const MAX_CHANGES_LISTED: usize = 32;
@@ -109,8 +110,9 @@ impl Evidence {
         let written = blocking(cx, move |project| {
             let path = project.resolve(&format!("{FOLDER}{}.json", stored.facts.name), "name")?;
             let write = |disk: PathBuf| -> io::Result<()> {
-                fs::create_dir_all(project.on_disk(FOLDER))?;
-                Ok(stage(&disk, &serde_json::to_vec_pretty(&stored)?, false)?.persist(disk)?)
+                let _lock =
+                    Lock::take(&project.stored(LOCK).map_err(io::Error::other)?)?.ok_or(io::ErrorKind::ResourceBusy)?;
+                store::replace(&disk, &serde_json::to_vec_pretty(&stored)?)
             };
             write(project.on_disk(&path)).map_err(|error| not_writable(&path, error)).map(|()| path)
         });

@@ -12,15 +12,17 @@ use std::{
 
 use didi_core::{Context, Error, Remedy, Result, ServerBuilder, Status};
 
+use crate::{
+    checkpoint::Shelf,
+    index::{Cache, Index},
+    journal::Journal,
+    vision::Album,
+};
+
 pub use self::settings::Settings;
 pub(crate) use self::{
     read::{BadFile, parse, read_bytes, refusal, unreadable},
     settings::split_name,
-};
-use crate::{
-    index::{Cache, Index},
-    journal::Journal,
-    vision::Album,
 };
 
 pub(crate) const PROJECT_FILE: &str = "project.godot";
@@ -77,7 +79,7 @@ impl Project {
     /// Has the server's tools work on this project, and keep its journal.
     pub fn install(&self, server: ServerBuilder) -> ServerBuilder {
         let server = server.project_root(self.root.to_string_lossy()).state(self.clone());
-        server.state(Album::default()).journal(Journal::new(self.clone()))
+        server.state(Album::default()).state(Shelf::new(self.clone(), None)).journal(Journal::new(self.clone()))
     }
 
     /// Its files as they are now. This blocks.

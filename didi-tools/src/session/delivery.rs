@@ -1,7 +1,7 @@
 //! Getting one request to an engine, and saying honestly what became of it.
 
 use std::{
-    sync::{Arc, atomic::Ordering},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering},
     time::{Duration, Instant},
 };
 
@@ -12,7 +12,10 @@ use serde_json::Value;
 use tokio::time::sleep;
 
 use super::{LaunchEditor, Sessions, refusals, routes::Route};
-use crate::{EDITOR, GAME, editor::Footprint};
+use crate::{
+    EDITOR, GAME,
+    editor::{Footprint, WorkingScene},
+};
 
 /// How long an engine has to answer. The link waits 2 s more to learn if the call had started.
 const ENGINE_DEADLINE: Duration = Duration::from_secs(15);
@@ -32,6 +35,20 @@ struct LossReport {
     reason: LostReason,
     waited_ms: u128,
     repeated: bool,
+}
+
+/// The scene that a client works on. It is kept here, so that it outlasts an editor.
+#[derive(Default)]
+pub(super) struct Memo(Mutex<Option<Value>>);
+
+impl Memo {
+    fn get(&self) -> MutexGuard<'_, Option<Value>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn forget(&self) {
+        self.get().take();
+    }
 }
 
 /// An attempt that got no reply.
@@ -122,7 +139,10 @@ impl Sessions {
                 () = cx.cancelled() => {}
             }
         };
-        let reply = match route.link.call(request, give_up).await {
+        let (memo, mut request) = (cx.client_state::<Memo>(), *request);
+        let working_scene = memo.get().clone();
+        request.memo = working_scene.as_ref();
+        let reply = match route.link.call(&request, give_up).await {
             Ok(reply) => reply,
             Err(lost) => {
                 if lost.may_have_run || lost.reason != LostReason::Deadline {
@@ -138,6 +158,9 @@ impl Sessions {
         exchange.notes = reply.notes;
         if let Some(Value::Object(footprint)) = exchange.notes.shift_remove(Footprint::NOTE) {
             cx.record(footprint);
+        }
+        if let Some(scene) = exchange.notes.shift_remove(WorkingScene::NOTE) {
+            *memo.get() = Some(scene);
         }
         let build = self.check_build(route.identity());
         if !build.bridge_build_matches {

@@ -114,7 +114,12 @@ impl Sessions {
         let launched = self.only_editor()?.is_none() && owned.is_none();
         if launched {
             let godot = self.preflight(request).await?;
-            let editor = OwnedEditor::spawn(&godot, &self.project, request.headless);
+            let editor = OwnedEditor::spawn(
+                &godot,
+                &self.project,
+                request.headless,
+                self.project.root().join(super::owned::LOG_FILE),
+            );
             *owned = Some(editor.map_err(|error| {
                 engine::unavailable(
                     format!("The editor cannot be started: {error}."),
@@ -152,7 +157,7 @@ impl Sessions {
         engine::find().await
     }
 
-    async fn await_editor(&self, mut owned: Option<&mut OwnedEditor>) -> Result<(Arc<Route>, EditorState)> {
+    pub(super) async fn await_editor(&self, mut owned: Option<&mut OwnedEditor>) -> Result<(Arc<Route>, EditorState)> {
         loop {
             if let Some(identity) = self.only_editor()? {
                 if let Some(editor) = &mut owned {

@@ -3,6 +3,7 @@
 mod delivery;
 mod games;
 mod launch;
+mod managed;
 mod owned;
 mod refusals;
 mod routes;
@@ -18,7 +19,8 @@ use tokio::sync::Mutex;
 use self::{games::Games, owned::OwnedEditor, routes::Routes};
 use crate::{EDITOR, debug::Debugger, intel::LanguageServer, project::Project, services::Kept};
 
-pub use self::{launch::*, tools::*};
+pub(crate) use self::managed::Managed;
+pub use self::{launch::*, managed::Workspace, tools::*};
 /// The way from a server to the editors and games of one project. Clones share everything.
 #[derive(Clone)]
 pub struct Sessions {
@@ -26,6 +28,7 @@ pub struct Sessions {
     folders: Folders,
     build_id: String,
     auto_editor: bool,
+    exclusive: bool,
     routes: Arc<Mutex<Routes>>,
     /// The editor in which this server's last edit is still unsaved.
     unsaved_in: Arc<Mutex<Option<Identity>>>,
@@ -45,6 +48,7 @@ impl Sessions {
             folders,
             build_id: build_id.into(),
             auto_editor: false,
+            exclusive: false,
             routes: Arc::default(),
             unsaved_in: Arc::default(),
             owned: Arc::default(),
@@ -58,6 +62,17 @@ impl Sessions {
     #[must_use]
     pub fn auto_editor(self, auto_editor: bool) -> Self {
         Self { auto_editor, ..self }
+    }
+
+    /// Keeps every other server from the sessions that this one is connected to.
+    #[must_use]
+    pub fn exclusive(self, exclusive: bool) -> Self {
+        Self { exclusive, ..self }
+    }
+
+    /// Connects to the project's editor now, if there is one, instead of at the first call.
+    pub async fn connect(&self) {
+        self.route(None).await.ok();
     }
 
     /// Routes the server's live tools through these sessions.

@@ -23,7 +23,7 @@ use crate::{
     project::Project,
 };
 
-const LOG_FILE: &str = ".didi/editor.log";
+pub const LOG_FILE: &str = ".didi/editor.log";
 const LOG_LINES_SHOWN: usize = 12;
 const QUIT_TIME: Duration = Duration::from_secs(15);
 const COPIES_LISTED: usize = 32;
@@ -36,8 +36,7 @@ pub(super) struct OwnedEditor {
 }
 
 impl OwnedEditor {
-    pub fn spawn(godot: &Path, project: &Project, headless: bool) -> io::Result<Self> {
-        let log = project.root().join(LOG_FILE);
+    pub fn spawn(godot: &Path, project: &Project, headless: bool, log: PathBuf) -> io::Result<Self> {
         log.parent().map(fs::create_dir_all).transpose()?;
         let output = File::create(&log)?;
         let pid = std::process::id();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use didi_core::{Error, Remedy, Status};
-use didi_transport::link::{ConnectError, Identity};
+use didi_transport::link::{ConnectError, Identity, locked_by};
 
 use crate::{EDITOR, project::Project};
 
@@ -95,6 +95,7 @@ pub(super) fn cannot_connect(identity: &Identity, error: &ConnectError) -> Error
             Error::new(Status::CONFLICT, format!("{who} runs {addon}: {error}. {fix}"), Remedy::restart_with(fix))
                 .coded("protocol_version_rejected")
         }
+        ConnectError::Locked(holder) => locked_by(*holder),
         ConnectError::Rejected(_) | ConnectError::WrongHost => {
             Error::new(Status::FORBIDDEN, format!("{who} cannot be attached: {error}."), choose_another())
         }

@@ -56,12 +56,14 @@ impl Routes {
         self.open.get(id).filter(|route| !route.link.is_closed()).cloned()
     }
 
-    async fn connect(&mut self, descriptor: Descriptor) -> Result<Arc<Route>> {
+    async fn connect(&mut self, descriptor: Descriptor, exclusive: bool) -> Result<Arc<Route>> {
         let identity = &descriptor.identity;
         if let Some(route) = self.find(&identity.session_id) {
             return Ok(route);
         }
-        let link = Link::connect(&descriptor).await.map_err(|error| refusals::cannot_connect(identity, &error))?;
+        let link =
+            if exclusive { Link::connect_exclusively(&descriptor).await } else { Link::connect(&descriptor).await };
+        let link = link.map_err(|error| refusals::cannot_connect(identity, &error))?;
         tracing::info!("attached to the {} with pid {}", identity.kind, identity.pid);
         self.connections += 1;
         let session = Session::new(&identity.session_id, &identity.kind, self.connections, members(identity));
@@ -94,14 +96,14 @@ impl Sessions {
             return Ok(route);
         }
         if let Some(id) = id {
-            return routes.connect(self.named(id, false)?).await;
+            return routes.connect(self.named(id, false)?, self.exclusive).await;
         }
         let (descriptor, remember): (_, fn(Identity) -> Choice) = match &routes.choice {
             Choice::Detached => return Err(refusals::detached()),
             Choice::Attached(identity) => (self.same_or_successor(identity, &routes.passed_over)?, Choice::Attached),
             Choice::Any | Choice::Found(_) => (self.only_candidate(kept)?, Choice::Found),
         };
-        let route = routes.connect(descriptor).await?;
+        let route = routes.connect(descriptor, self.exclusive).await?;
         routes.choice = remember(route.identity().clone());
         Ok(route)
     }
@@ -110,7 +112,7 @@ impl Sessions {
     pub(super) async fn attach(&self, id: &str, allow_foreign_project: bool) -> Result<Arc<Route>> {
         let descriptor = self.named(id, allow_foreign_project)?;
         let mut routes = self.routes.lock().await;
-        let route = routes.connect(descriptor).await?;
+        let route = routes.connect(descriptor, self.exclusive).await?;
         routes.choice = Choice::Attached(route.identity().clone());
         routes.passed_over =
             self.folders.scan().sessions.into_iter().map(|session| session.identity.session_id).collect();

@@ -17,7 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     Descriptor, PROTOCOL_VERSION, Reply, lock,
-    wire::{HANDSHAKE_TIME, MAX_FRAME_BYTES, ToClient, ToHost, check_length, frame, socket_name},
+    wire::{Call, HANDSHAKE_TIME, MAX_FRAME_BYTES, ToClient, ToHost, check_length, frame, socket_name},
 };
 
 /// How long a host has to say what became of a withdrawn call.
@@ -33,6 +33,9 @@ pub enum ConnectError {
     /// It turned the handshake down.
     #[error("it rejected the handshake: {0}")]
     Rejected(String),
+    /// The server with this pid has it to itself.
+    #[error("the server with pid {0} has it to itself")]
+    Locked(u32),
     /// Something other than the announced session answered.
     #[error("what answered is not the session that the descriptor announces")]
     WrongHost,
@@ -92,10 +95,20 @@ pub struct Link {
 impl Link {
     /// Connects, presents the token, and checks that the host is the one described.
     pub async fn connect(descriptor: &Descriptor) -> Result<Self, ConnectError> {
+        Self::establish(descriptor, false).await
+    }
+
+    /// As [`connect`](Self::connect). Until this link ends, the host refuses every other process.
+    pub async fn connect_exclusively(descriptor: &Descriptor) -> Result<Self, ConnectError> {
+        Self::establish(descriptor, true).await
+    }
+
+    async fn establish(descriptor: &Descriptor, exclusive: bool) -> Result<Self, ConnectError> {
         if descriptor.identity.protocol_version != PROTOCOL_VERSION {
             return Err(ConnectError::Protocol(descriptor.identity.protocol_version.clone()));
         }
-        let stream = timeout(HANDSHAKE_TIME, shake_hands(descriptor)).await.map_err(|_| ConnectError::Timeout)??;
+        let stream =
+            timeout(HANDSHAKE_TIME, shake_hands(descriptor, exclusive)).await.map_err(|_| ConnectError::Timeout)??;
         let calls = Arc::default();
         let (outbox, unsent) = mpsc::unbounded_channel();
         let pump = tokio::spawn(pump(stream, unsent, Arc::clone(&calls)));
@@ -113,12 +126,14 @@ impl Link {
         let unsent = |reason| Lost { may_have_run: false, reason };
         let (outcome, mut settled) = oneshot::channel();
         let call = self.open(outcome).ok_or(unsent(LostReason::PeerClosed))?;
-        let message = ToHost::Call {
+        let message = ToHost::Call(Call {
             id: call.id,
             op: request.op.into(),
             dry_run: request.dry_run,
             arguments: request.arguments.to_owned(),
-        };
+            client: request.client.into(),
+            memo: request.memo.cloned(),
+        });
         self.post(&message, Some(call.id)).map_err(|_| unsent(LostReason::IoError))?;
         let unknown = Lost { may_have_run: true, reason: LostReason::Deadline };
         tokio::select! {
@@ -168,12 +183,14 @@ impl Drop for OpenCall<'_> {
     }
 }
 
-async fn shake_hands(descriptor: &Descriptor) -> Result<Stream, ConnectError> {
+async fn shake_hands(descriptor: &Descriptor, exclusive: bool) -> Result<Stream, ConnectError> {
     let mut stream = Stream::connect(socket_name(&descriptor.identity.endpoint)?).await?;
-    stream.write_all(&frame(&ToHost::Hello { token: descriptor.token.clone() })?).await?;
+    let hello = ToHost::Hello { token: descriptor.token.clone(), pid: std::process::id(), exclusive };
+    stream.write_all(&frame(&hello)?).await?;
     match receive(&mut stream).await? {
         ToClient::Welcome(identity) if identity == descriptor.identity => Ok(stream),
         ToClient::Rejected { reason } => Err(ConnectError::Rejected(reason)),
+        ToClient::Locked { holder } => Err(ConnectError::Locked(holder)),
         _ => Err(ConnectError::WrongHost),
     }
 }

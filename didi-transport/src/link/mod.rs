@@ -24,7 +24,7 @@ pub use folders::Folders;
 pub use host::{Announcement, Listener, Request};
 pub use process::Process;
 #[cfg(any(feature = "link-client", feature = "link-host"))]
-pub use wire::Reply;
+pub use wire::{Reply, locked_by};
 
 #[cfg(any(feature = "link-client", feature = "link-host"))]
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -2,10 +2,10 @@
 
 use std::{io, time::Duration};
 
-use didi_core::{Object, Result};
+use didi_core::{Error, Object, Remedy, Result, Status};
 use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 use super::Identity;
 
@@ -17,13 +17,14 @@ pub(super) const HANDSHAKE_TIME: Duration = Duration::from_secs(3);
 pub(super) enum ToHost {
     Hello {
         token: String,
+        /// The server's, all of whose connections share a lock.
+        #[serde(default)]
+        pid: u32,
+        /// Whether it wants the host to itself.
+        #[serde(default)]
+        exclusive: bool,
     },
-    Call {
-        id: u64,
-        op: String,
-        dry_run: bool,
-        arguments: Box<RawValue>,
-    },
+    Call(Call),
     /// Drops a call if it has not started.
     Withdraw {
         id: u64,
@@ -34,6 +35,10 @@ pub(super) enum ToHost {
 #[serde(rename_all = "snake_case")]
 pub(super) enum ToClient {
     Welcome(Identity),
+    /// The server with this pid has the host to itself.
+    Locked {
+        holder: u32,
+    },
     /// The host's last words before it hangs up.
     Rejected {
         reason: String,
@@ -46,6 +51,25 @@ pub(super) enum ToClient {
     Withdrawn {
         id: u64,
     },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Call {
+    pub id: u64,
+    pub op: String,
+    pub dry_run: bool,
+    pub arguments: Box<RawValue>,
+    #[serde(default)]
+    pub client: String,
+    pub memo: Option<Value>,
+}
+
+/// The refusal of a call to a host that the server `holder` has to itself.
+pub fn locked_by(holder: u32) -> Error {
+    let message = format!("The server with pid {holder} was started with --exclusive, and has this session to itself.");
+    Error::new(Status::LOCKED, message, Remedy::retry_after(Duration::from_secs(5)))
+        .with("holder_pid", holder)
+        .with("outcome", "not_started")
 }
 
 /// A host's answer to one call.

@@ -2,13 +2,13 @@
 
 mod announce;
 mod peer;
+mod queue;
 
 use std::{
     io,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
-        mpsc,
     },
     thread::{self, JoinHandle},
     time::{Duration, Instant},
@@ -17,10 +17,16 @@ use std::{
 use didi_core::{Error, Object, Result};
 use interprocess::local_socket::{self, ListenerOptions, Stream, prelude::*};
 use serde::Serialize;
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
-use self::{announce::Published, peer::Peer};
-use super::{Descriptor, Folders, Identity, Reply, wire::socket_name};
+use self::{
+    announce::Published,
+    queue::{Queue, Queued},
+};
+use super::{
+    Descriptor, Folders, Identity, Reply,
+    wire::{locked_by, socket_name},
+};
 
 pub use self::announce::Announcement;
 const MAX_CLIENTS: usize = 64;
@@ -29,18 +35,10 @@ const MAX_CLIENTS: usize = 64;
 /// waiting callers that their requests never started, and ends its threads.
 pub struct Listener {
     descriptor: Arc<Descriptor>,
-    requests: mpsc::Receiver<Queued>,
+    requests: Arc<Queue>,
     closing: Arc<AtomicBool>,
     acceptor: Option<JoinHandle<()>>,
     published: Option<Published>,
-}
-
-struct Queued {
-    peer: Arc<Peer>,
-    id: u64,
-    op: String,
-    dry_run: bool,
-    arguments: Box<RawValue>,
 }
 
 impl Listener {
@@ -48,10 +46,10 @@ impl Listener {
     pub fn start(announcement: Announcement, folders: &Folders) -> io::Result<Self> {
         let descriptor = Arc::new(announcement.describe(folders)?);
         let socket = ListenerOptions::new().name(socket_name(&descriptor.identity.endpoint)?).create_sync()?;
-        let (queue, requests) = mpsc::channel();
+        let requests = Arc::<Queue>::default();
         let closing = Arc::new(AtomicBool::new(false));
         let acceptor = thread::Builder::new().name("didi-accept".into()).spawn({
-            let (descriptor, closing) = (Arc::clone(&descriptor), Arc::clone(&closing));
+            let (descriptor, queue, closing) = (Arc::clone(&descriptor), Arc::clone(&requests), Arc::clone(&closing));
             move || accept(&socket, &descriptor, &queue, &closing)
         })?;
         let mut listener = Self { descriptor, requests, closing, acceptor: Some(acceptor), published: None };
@@ -68,9 +66,14 @@ impl Listener {
     /// be withdrawn.
     pub fn next(&self, deadline: Instant) -> Option<Request> {
         loop {
-            let queued = self.requests.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()?;
-            if queued.peer.claim(queued.id) {
-                return Some(Request { queued, answered: false });
+            let queued = self.requests.pop(deadline)?;
+            if !queued.peer.claim(queued.call.id) {
+                continue;
+            }
+            let request = Request { queued, answered: false };
+            match self.requests.enter(request.queued.peer.pid, false) {
+                Ok(_) => return Some(request),
+                Err(holder) => request.reply(Err::<(), _>(locked_by(holder)), Object::new()),
             }
         }
     }
@@ -87,12 +90,7 @@ impl Drop for Listener {
     }
 }
 
-fn accept(
-    socket: &local_socket::Listener,
-    descriptor: &Arc<Descriptor>,
-    queue: &mpsc::Sender<Queued>,
-    closing: &AtomicBool,
-) {
+fn accept(socket: &local_socket::Listener, descriptor: &Arc<Descriptor>, queue: &Arc<Queue>, closing: &AtomicBool) {
     let mut clients: Vec<peer::Served> = Vec::new();
     for stream in socket.incoming() {
         if closing.load(Ordering::SeqCst) {
@@ -118,28 +116,38 @@ pub struct Request {
 impl Request {
     /// The op's name.
     pub fn op(&self) -> &str {
-        &self.queued.op
+        &self.queued.call.op
+    }
+
+    /// The id of the client that it is for.
+    pub fn client(&self) -> &str {
+        &self.queued.call.client
+    }
+
+    /// What the host has asked to be reminded of in that client's requests.
+    pub fn memo(&self) -> Option<&Value> {
+        self.queued.call.memo.as_ref()
     }
 
     /// The op, as JSON.
     pub fn arguments(&self) -> &RawValue {
-        &self.queued.arguments
+        &self.queued.call.arguments
     }
 
     /// Whether to answer with a plan and change nothing.
     pub fn is_dry_run(&self) -> bool {
-        self.queued.dry_run
+        self.queued.call.dry_run
     }
 
     /// Whether the caller has stopped waiting. Work that can safely end early should.
     pub fn is_abandoned(&self) -> bool {
-        self.queued.peer.abandoned.load(Ordering::Relaxed) == self.queued.id
+        self.queued.peer.abandoned.load(Ordering::Relaxed) == self.queued.call.id
     }
 
     /// Sends the answer. This never blocks: another thread turns it into JSON.
     pub fn reply(mut self, result: Result<impl Serialize + Send + 'static>, notes: Object) {
         self.answered = true;
-        self.queued.peer.reply(self.queued.id, move || {
+        self.queued.peer.reply(self.queued.call.id, move || {
             let result = result.and_then(|answer| serde_json::value::to_raw_value(&answer).map_err(Error::internal));
             Reply { result, notes }
         });
@@ -151,7 +159,7 @@ impl Drop for Request {
         if !self.answered {
             let error =
                 Error::internal("The host stopped in the middle of the call.").with("outcome", "unknown_outcome");
-            self.queued.peer.reply(self.queued.id, || Reply { result: Err(error), notes: Object::new() });
+            self.queued.peer.reply(self.queued.call.id, || Reply { result: Err(error), notes: Object::new() });
         }
     }
 }

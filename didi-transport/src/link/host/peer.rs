@@ -16,10 +16,10 @@ use constant_time_eq::constant_time_eq;
 use didi_core::{Error, Object, Remedy, Status};
 use interprocess::local_socket::{Stream, prelude::*};
 
-use super::Queued;
+use super::queue::{Queue, Queued};
 use crate::link::{
     Descriptor, Reply, lock,
-    wire::{HANDSHAKE_TIME, MAX_FRAME_BYTES, ToClient, ToHost, check_length, frame},
+    wire::{Call, HANDSHAKE_TIME, MAX_FRAME_BYTES, ToClient, ToHost, check_length, frame},
 };
 
 /// All that a stranger may send before the token is checked.
@@ -29,6 +29,7 @@ const MAX_QUEUED: usize = 2048;
 const STALL_TIME: Duration = Duration::from_secs(5);
 
 pub(super) struct Peer {
+    pub pid: u32,
     /// Calls that have neither started nor been withdrawn. Whoever removes an id decides which.
     queued: Mutex<HashSet<u64>>,
     /// The last call that was withdrawn too late. Ids start at 1.
@@ -76,12 +77,12 @@ impl Served {
     }
 }
 
-pub(super) fn serve(stream: Stream, descriptor: &Arc<Descriptor>, queue: &mpsc::Sender<Queued>) -> io::Result<Served> {
+pub(super) fn serve(stream: Stream, descriptor: &Arc<Descriptor>, queue: &Arc<Queue>) -> io::Result<Served> {
     let stream = Arc::new(stream);
     let thread = thread::Builder::new().name("didi-read".into()).spawn({
-        let (stream, descriptor, queue) = (Arc::clone(&stream), Arc::clone(descriptor), queue.clone());
+        let (stream, descriptor, queue) = (Arc::clone(&stream), Arc::clone(descriptor), Arc::clone(queue));
         move || {
-            if let Err(error) = admit(&stream, &descriptor).and_then(|()| converse(&stream, &queue)) {
+            if let Err(error) = admit(&stream, &descriptor, &queue) {
                 reject(&stream, &error.to_string());
             }
             shut_down(&stream, std::net::Shutdown::Both);
@@ -94,22 +95,27 @@ pub(super) fn reject(stream: &Stream, reason: &str) {
     send(stream, &ToClient::Rejected { reason: reason.into() }).ok();
 }
 
-fn admit(mut stream: &Stream, descriptor: &Descriptor) -> io::Result<()> {
+fn admit(mut stream: &Stream, descriptor: &Descriptor, queue: &Queue) -> io::Result<()> {
     // Named pipes have no timeouts.
     stream.set_send_timeout(Some(STALL_TIME)).ok();
     stream.set_recv_timeout(Some(HANDSHAKE_TIME)).ok();
     match receive(&mut stream, MAX_HELLO_BYTES)? {
-        ToHost::Hello { token } if constant_time_eq(token.as_bytes(), descriptor.token.as_bytes()) => {
+        ToHost::Hello { token, pid, exclusive } if constant_time_eq(token.as_bytes(), descriptor.token.as_bytes()) => {
+            let _held = match queue.enter(pid, exclusive) {
+                Ok(held) => held,
+                Err(holder) => return send(stream, &ToClient::Locked { holder }),
+            };
             stream.set_recv_timeout(None).ok();
-            send(stream, &ToClient::Welcome(descriptor.identity.clone()))
+            send(stream, &ToClient::Welcome(descriptor.identity.clone()))?;
+            converse(stream, pid, queue)
         }
         _ => Err(io::Error::other("the token is wrong or missing")),
     }
 }
 
-fn converse(stream: &Stream, queue: &mpsc::Sender<Queued>) -> io::Result<()> {
+fn converse(stream: &Stream, pid: u32, queue: &Queue) -> io::Result<()> {
     let (outbox, unsent) = mpsc::channel();
-    let peer = Arc::new(Peer { queued: Mutex::default(), abandoned: AtomicU64::new(0), outbox });
+    let peer = Arc::new(Peer { pid, queued: Mutex::default(), abandoned: AtomicU64::new(0), outbox });
     thread::scope(|scope| {
         thread::Builder::new().name("didi-write".into()).spawn_scoped(scope, move || write_replies(stream, &unsent))?;
         let ended = read_calls(stream, &peer, queue);
@@ -119,14 +125,12 @@ fn converse(stream: &Stream, queue: &mpsc::Sender<Queued>) -> io::Result<()> {
     })
 }
 
-fn read_calls(stream: &Stream, peer: &Arc<Peer>, queue: &mpsc::Sender<Queued>) -> io::Result<()> {
+fn read_calls(stream: &Stream, peer: &Arc<Peer>, queue: &Queue) -> io::Result<()> {
     let mut input = BufReader::new(stream);
     loop {
         match receive(&mut input, MAX_FRAME_BYTES) {
-            Ok(ToHost::Call { id, op, dry_run, arguments }) if peer.enqueue(id) => {
-                queue.send(Queued { peer: Arc::clone(peer), id, op, dry_run, arguments }).ok();
-            }
-            Ok(ToHost::Call { id, .. }) => {
+            Ok(ToHost::Call(call)) if peer.enqueue(call.id) => queue.push(Queued { peer: Arc::clone(peer), call }),
+            Ok(ToHost::Call(Call { id, .. })) => {
                 let message = format!("The host already has {MAX_QUEUED} calls from this server waiting.");
                 let error = Error::new(Status::RATE_LIMITED, message, Remedy::retry_after(Duration::from_secs(1)));
                 peer.reply(id, || Reply { result: Err(error), notes: Object::new() });

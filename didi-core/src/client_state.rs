@@ -1,0 +1,40 @@
+//! What a server remembers about one of its clients.
+
+use std::{
+    any::{Any, TypeId},
+    collections::HashMap,
+    sync::{Arc, Mutex, OnceLock},
+};
+
+use crate::context::lock;
+
+#[derive(Default)]
+pub(crate) struct ClientState {
+    id: OnceLock<String>,
+    values: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+}
+
+impl ClientState {
+    pub fn id(&self) -> &str {
+        self.id.get_or_init(|| unique("client"))
+    }
+
+    /// Only the first counts.
+    pub fn identify(&self, id: String) {
+        self.id.set(id).ok();
+    }
+
+    /// Gives it an id after the name that it goes by, which others may share.
+    pub fn introduce(&self, name: &str) {
+        self.id.get_or_init(|| unique(name));
+    }
+
+    pub fn value<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let value = Arc::clone(lock(&self.values).entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default())));
+        value.downcast().expect("it is filed under its type")
+    }
+}
+
+fn unique(name: &str) -> String {
+    format!("{:.64}#{:08x}", name.replace(char::is_control, " "), getrandom::u32().unwrap_or(std::process::id()))
+}

@@ -1,0 +1,159 @@
+use std::{
+    fs,
+    os::unix::fs::{PermissionsExt, symlink},
+};
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::{
+    stage::Stage,
+    support::{Mcp, Project, assert_holds, parse, text},
+};
+
+const SHELF: &str = ".didi/checkpoints";
+
+fn take(didi: &mut Mcp) -> Value {
+    json!({ "checkpoint_id": didi.ok("runtime_checkpoint", json!({}))["checkpoint_id"] })
+}
+
+fn object_of(content: &str) -> (String, String) {
+    let hash = format!("{:x}", Sha256::digest(content));
+    (format!("{SHELF}/objects/{}/{}", &hash[..2], &hash[2..]), hash)
+}
+
+#[test]
+fn a_restore_puts_back_its_scope_and_can_be_undone() {
+    let project = Project::game_without_addon();
+    let big = "x".repeat(100_000);
+    for (path, content) in
+        [("a/one.bin", &*big), ("b/two.bin", &big), (".editorconfig", "old"), ("run.sh", "true"), (".git/HEAD", "old")]
+    {
+        project.write(path, content);
+    }
+    fs::set_permissions(project.root.join("run.sh"), fs::Permissions::from_mode(0o755)).unwrap();
+    symlink("/etc", project.root.join("link")).unwrap();
+    let (mut didi, old) = (project.serve(&[]), project.files());
+    let first = didi.expect("runtime_checkpoint", json!({}), json!({ "skipped": ["res://link"] }));
+    assert!((100_000..150_000).contains(&first["bytes_added"].as_u64().unwrap()), "{first}");
+    let first = json!({ "checkpoint_id": first["checkpoint_id"] });
+    didi.expect("runtime_checkpoint", json!({ "label": "again" }), json!({ "bytes_added": 0 }));
+
+    for path in ["level.gd", "c/new.txt", ".editorconfig", ".git/HEAD", ".godot/cache"] {
+        project.write(path, "new");
+    }
+    fs::remove_file(project.root.join("run.sh")).and(fs::remove_dir_all(project.root.join("a"))).unwrap();
+    let (new, changed) = (project.files(), ["res://.editorconfig", "res://level.gd"]);
+    didi.expect(
+        "project_compare_checkpoint",
+        first.clone(),
+        json!({ "added": ["res://c/new.txt"], "changed": changed, "removed": ["res://a/one.bin", "res://run.sh"] }),
+    );
+    didi.refused("runtime_restore_checkpoint", first.clone(), "confirmation_required");
+    let restored = didi.confirmed("runtime_restore_checkpoint", first.clone());
+    assert!(project.files() == old && project.root.join("link").is_symlink());
+    assert_eq!([".editorconfig", ".git/HEAD", ".godot/cache"].map(|path| project.read(path)), ["old", "new", "new"]);
+    assert_ne!(project.root.join("run.sh").metadata().unwrap().permissions().mode() & 0o100, 0);
+
+    didi.ok("editor_undo", json!({ "journal_entry": restored["journal_entry"] }));
+    assert!(project.files() == new);
+    didi.confirmed("runtime_restore_checkpoint", first);
+    didi.confirmed("runtime_restore_checkpoint", json!({ "checkpoint_id": restored["previous_checkpoint_id"] }));
+    assert!(project.files() == new);
+}
+
+#[test]
+fn the_command_takes_lists_compares_restores_and_removes() {
+    let project = Project::empty();
+    let run = |arguments: &[&str]| {
+        let run = project.didi(&[&["checkpoint"], arguments].concat());
+        (run.status.code().unwrap(), text(&run.stdout))
+    };
+    let ids = ["one", "two"].map(|content| {
+        project.write("a.txt", content);
+        parse(&run(&["take", content, "--json"]).1)["checkpoint_id"].as_str().unwrap().to_owned()
+    });
+    assert_eq!(run(&[]).1, format!("{}  2 files  shell  two\n{}  2 files  shell  one\n", ids[1], ids[0]));
+    assert_eq!(run(&["compare", &ids[0], &ids[1]]).1, "changed  res://a.txt\nFiles that differ: 1.\n");
+    assert_eq!([run(&["restore", &ids[0]]).0, run(&["restore", "../x", "-y"]).0], [4, 1]);
+    assert_eq!((run(&["restore", &ids[0], "-y"]).0, project.read("a.txt")), (0, "one".into()));
+    assert_eq!(run(&["remove", &ids[0], "-y"]).0, 0);
+    assert!(!project.root.join(object_of("one").0).exists());
+    assert_eq!((run(&["restore", &ids[1], "-y"]).0, project.read("a.txt")), (0, "two".into()));
+}
+
+#[test]
+fn a_damaged_newer_or_forged_checkpoint_changes_nothing() {
+    let project = Project::empty();
+    let mut didi = project.serve(&["--yolo"]);
+    project.write("a.txt", "old");
+    let sound = take(&mut didi);
+    project.write("a.txt", "new");
+    let files = project.files();
+    let mut is_refused = |checkpoint: Value, cause: &str| {
+        let refused = didi.refused("runtime_restore_checkpoint", checkpoint, "checkpoint_unusable");
+        assert!(refused["message"].as_str().unwrap().contains(cause) && project.files() == files, "{refused}");
+    };
+    let record = parse(&project.read(&format!("{SHELF}/{}.json", sound["checkpoint_id"].as_str().unwrap())));
+    let mut forged = |record: String, cause: &str| {
+        project.write(&format!("{SHELF}/forged.json"), record);
+        is_refused(json!({ "checkpoint_id": "forged" }), cause);
+    };
+    forged("{".into(), "damaged");
+    forged(r#"{"version": 2}"#.into(), "newer");
+    for name in ["..", "../out.txt", "/tmp/out.txt", r"..\out.txt", "C:out", ".git", ".GIT", ".didi", ""] {
+        let tree = json!({ "files": { name: { "sha256": object_of("old").1 } }, "folders": {} }).to_string();
+        project.write(&object_of(&tree).0, &tree);
+        forged(
+            crate::support::with(&record, json!({ "tree": object_of(&tree).1 })).to_string(),
+            "no checkpoint can hold",
+        );
+    }
+    project.write(&object_of("old").0, "odd");
+    is_refused(sound.clone(), "res://a.txt");
+
+    // The next checkpoint of the same content mends it.
+    project.write("b.txt", "old");
+    take(&mut didi);
+    didi.ok("runtime_restore_checkpoint", sound);
+    assert_eq!(project.read("a.txt"), "old");
+}
+
+#[test]
+fn no_restore_writes_through_a_link_and_no_full_disk_harms_a_checkpoint() {
+    let project = Project::empty();
+    let mut didi = project.serve(&["--yolo"]);
+    project.write("art/a.txt", "x".repeat(99_999));
+    let (old, files) = (take(&mut didi), project.files());
+    fs::rename(project.root.join("art"), project.outside("art"))
+        .and(symlink(project.outside("art"), project.root.join("art")))
+        .unwrap();
+    didi.refused("runtime_restore_checkpoint", old.clone(), "conflict");
+    fs::remove_file(project.root.join("art")).unwrap();
+
+    project.serve_without_space().refused("runtime_restore_checkpoint", old.clone(), "project_file_not_writable");
+    assert!(!project.root.join("art").exists());
+    project.write("big.txt", "y".repeat(99_999));
+    project.serve_without_space().refused("runtime_checkpoint", json!({}), "checkpoint_failed");
+    didi.ok("runtime_restore_checkpoint", old);
+    assert!(project.files() == files);
+}
+
+#[test]
+fn an_open_editor_follows_a_restore_unless_it_has_unsaved_edits() {
+    let mut stage = Stage::new("Node2D");
+    stage.save();
+    let before = take(&mut stage);
+    stage.set(".", "z_index", json!(1));
+    stage.save();
+    stage.set(".", "z_index", json!(2));
+    let scene = stage.scene.clone();
+    assert!(stage.ok("runtime_checkpoint", json!({}))["unsaved_files"].as_array().unwrap().contains(&json!(scene)));
+    stage.refused("runtime_restore_checkpoint", before.clone(), "unsaved_changes");
+    stage.save();
+    assert_holds(
+        &stage.confirmed("runtime_restore_checkpoint", before),
+        json!({ "changed": [scene], "editor_copies_reloaded": [scene] }),
+    );
+    assert_eq!(stage.get(".", "z_index"), 0);
+}
