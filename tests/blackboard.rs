@@ -71,6 +71,17 @@ fn values_are_written_read_listed_patched_and_cleared() {
     );
     didi.expect("blackboard_read", json!({ "path": "design.player.speed" }), json!({ "value": [1, 2, 3] }));
 
+    let replace_all = json!({ "operations": [{ "op": "replace", "path": "", "value": { "design": { "player": { "speed": 1 }, "x": 1 } } }] });
+    for (tool, change) in [("blackboard_patch", replace_all), ("blackboard_clear", json!({ "path": "design.x" }))] {
+        let stamp = didi.ok("blackboard_read", json!({ "path": "design" }))["updated_at_ms"].take();
+        didi.confirmed(tool, change);
+        didi.refused(
+            "blackboard_write",
+            with(&note("design", json!(0)), json!({ "expected_updated_at_ms": stamp })),
+            "conflict",
+        );
+    }
+
     let clear = json!({ "path": "design", "author": "bo" });
     didi.refused("blackboard_clear", clear.clone(), "confirmation_required");
     assert_holds(&didi.confirmed("blackboard_clear", clear), json!({ "found": true, "removed_keys": 3 }));

@@ -79,6 +79,7 @@ fn the_command_takes_lists_compares_restores_and_removes() {
     assert_eq!((run(&["restore", &ids[0], "-y"]).0, project.read("a.txt")), (0, "one".into()));
     assert_eq!(run(&["remove", &ids[0], "-y"]).0, 0);
     assert!(!project.root.join(object_of("one").0).exists());
+    fs::remove_file(project.root.join("project.godot")).unwrap();
     assert_eq!((run(&["restore", &ids[1], "-y"]).0, project.read("a.txt")), (0, "two".into()));
 }
 
@@ -130,6 +131,9 @@ fn no_restore_writes_through_a_link_and_no_full_disk_harms_a_checkpoint() {
         .unwrap();
     didi.refused("runtime_restore_checkpoint", old.clone(), "conflict");
     fs::remove_file(project.root.join("art")).unwrap();
+    project.write("art", "a file");
+    didi.refused("runtime_restore_checkpoint", old.clone(), "conflict");
+    fs::remove_file(project.root.join("art")).unwrap();
 
     project.serve_without_space().refused("runtime_restore_checkpoint", old.clone(), "project_file_not_writable");
     assert!(!project.root.join("art").exists());
@@ -156,4 +160,15 @@ fn an_open_editor_follows_a_restore_unless_it_has_unsaved_edits() {
         json!({ "changed": [scene], "editor_copies_reloaded": [scene] }),
     );
     assert_eq!(stage.get(".", "z_index"), 0);
+}
+
+#[test]
+fn a_restore_that_removes_the_bus_layout_removes_its_buses() {
+    let project = Project::game();
+    let (_editor, mut didi) = (project.open_editor(), project.serve(&["--yolo"]));
+    didi.ok("editor_launch", json!({}));
+    let before = take(&mut didi);
+    didi.ok("audio_add_bus", json!({ "name": "Music" }));
+    didi.ok("runtime_restore_checkpoint", before);
+    didi.expect("audio_list_buses", json!({}), json!({ "buses": [{ "name": "Master" }] }));
 }

@@ -34,6 +34,8 @@ fn each_client_keeps_to_its_scene() {
 
     let scene = ann.scene.clone();
     bo.ok("scene_open", json!({ "scene_path": scene }));
+    bo.ok("editor_save_scene", json!({ "scene_path": "res://scratch/clients/copy.tscn" }));
+    ann.refused("editor_save_scene", json!({}), "scene_changed");
     bo.ok("scene_close", json!({}));
     ann.refused("scene_instantiate_node", json!({ "node_type": "Node" }), "scene_changed");
 }

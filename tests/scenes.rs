@@ -140,6 +140,7 @@ fn a_scene_that_was_never_saved_needs_a_path() {
     crate::support::eventually("the new tab", || {
         stage.ok("scene_get_selection", json!({})).get("scene_is_unsaved").cloned()
     });
+    stage.expect("scene_open", json!({}), json!({ "scene_path": null }));
     stage.refused("scene_remove_node", json!({ "target_node": "Glow" }), "node_inherited");
     stage.refused("scene_close", json!({}), "scene_never_saved");
     stage.refused("editor_save_scene", json!({}), "scene_never_saved");

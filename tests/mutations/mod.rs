@@ -70,8 +70,7 @@ impl Case {
 
 struct Bench<'a> {
     didi: Mcp,
-    /// A second server, with `--require-confirm`.
-    cautious: Mcp,
+
     project: &'a Project,
 }
 
@@ -133,9 +132,10 @@ impl Bench<'_> {
             didi.ok(tool, with(&arguments, json!({ "dry_run": true })))["mutation_preview"]["requires_confirmation"]
                 == true
         };
+        let mut cautious = self.project.serve(&["--require-confirm"]);
         // Undo and redo take each other back.
         let has_no_undo = undo == Undo::Never && !["editor_undo", "editor_redo"].contains(&tool);
-        assert_eq!(asks(&mut self.cautious), has_no_undo || asks(&mut self.didi), "{tool} with --require-confirm");
+        assert_eq!(asks(&mut cautious), has_no_undo || asks(&mut self.didi), "{tool} with --require-confirm");
 
         let (before, answer) = (self.saved_files(), self.didi.confirmed(tool, arguments));
         let after = self.saved_files();
@@ -182,8 +182,7 @@ fn every_mutating_editor_tool_has_an_entry() {
 fn each_previews_refuses_saves_and_undoes() {
     let project = Project::workshop();
     let _editor = project.open_editor();
-    let mut bench =
-        Bench { didi: project.serve(&[]), cautious: project.serve(&["--require-confirm"]), project: &project };
+    let mut bench = Bench { didi: project.serve(&[]), project: &project };
     bench.didi.ok("editor_launch", json!({}));
     table::cases().into_iter().for_each(|case| bench.run(case));
 }

@@ -3,7 +3,10 @@
 //! A tab that another client has brought forward is switched back. The person's choice is not
 //! overruled: reads follow it, and edits are refused until the client says which scene it means.
 
-use std::cell::{Cell, RefCell};
+use std::{
+    cell::{Cell, RefCell},
+    collections::VecDeque,
+};
 
 use didi_core::{Error, Object, Remedy, Result, Status, members};
 use didi_tools::editor::WorkingScene;
@@ -13,8 +16,11 @@ use serde::{Deserialize, Serialize};
 use super::{open_scenes, ticket::RUN};
 use crate::{
     bridge::frames,
+    files,
     scene::{Scene, tabs},
 };
+
+const MOVES_KEPT: usize = 256;
 
 #[derive(Default)]
 struct Turn {
@@ -38,6 +44,8 @@ struct Notes {
 
 thread_local! {
     static TURN: RefCell<Turn> = RefCell::default();
+    /// The last scenes that tools have moved, oldest first.
+    static MOVES: RefCell<VecDeque<(String, String)>> = const { RefCell::new(VecDeque::new()) };
     /// Whether it was a call that brought the front tab there.
     static AGENT_CHOSE_FRONT: Cell<bool> = const { Cell::new(false) };
 }
@@ -54,14 +62,30 @@ fn front() -> Option<WorkingScene> {
     Scene::edited().ok().as_ref().map(describe)
 }
 
-/// A tab that is reloaded keeps only its file, and one that is saved anew only its root.
-fn is_same(one: &WorkingScene, other: &WorkingScene) -> bool {
-    one.tab == other.tab || (one.file.is_some() && one.file == other.file)
+/// Its tab may have been reloaded since. One that has been saved under another name is another scene.
+fn is_same(own: &WorkingScene, tab: &WorkingScene) -> bool {
+    if own.file.is_some() { own.file == tab.file } else { own.tab == tab.tab }
+}
+
+/// Lets the clients of an open scene follow it.
+pub fn note_move(old: &str, new: &str) {
+    MOVES.with_borrow_mut(|moves| {
+        moves.push_back((old.into(), new.into()));
+        moves.drain(..moves.len().saturating_sub(MOVES_KEPT));
+    });
+}
+
+fn after_moves(file: String) -> String {
+    let follow = |file: String, (old, new): &(String, String)| {
+        if file == *old && !files::on_disk(old).exists() { new.clone() } else { file }
+    };
+    MOVES.with_borrow(|moves| moves.iter().fold(file, follow))
 }
 
 pub fn begin(request: &Request) {
-    let scene = request.memo().and_then(|memo| Option::deserialize(memo).ok()).flatten();
-    TURN.set(Turn { client: request.client().into(), told: scene.clone(), scene, ..Turn::default() });
+    let told: Option<WorkingScene> = request.memo().and_then(|memo| Option::deserialize(memo).ok()).flatten();
+    let scene = told.clone().map(|scene| WorkingScene { file: scene.file.map(after_moves), ..scene });
+    TURN.set(Turn { client: request.client().into(), told, scene, ..Turn::default() });
 }
 
 pub fn end() -> Object {
@@ -94,10 +118,14 @@ fn moved_away(own: &WorkingScene) -> Error {
         name(Some(own)),
         name(front.as_ref())
     );
-    let reason = "It goes back to your scene. To follow the editor, open the other instead.";
-    let remedy = match &own.file {
-        Some(file) => Remedy::call_with("scene_open", "scene_path", &**file, reason),
-        None => Remedy::call("scene_open", reason),
+    let remedy = match own.file.as_deref().filter(|file| files::on_disk(file).exists()) {
+        Some(file) => Remedy::call_with(
+            "scene_open",
+            "scene_path",
+            file,
+            "It goes back to your scene. With no path, it takes the one in front.",
+        ),
+        None => Remedy::call("scene_open", "Name a scene. With no path, it takes the one in front."),
     };
     Error::new(Status::CONFLICT, message, remedy)
         .coded("scene_changed")
@@ -113,7 +141,7 @@ pub async fn bring_forward(mutates: bool) -> Result<()> {
         TURN.with_borrow_mut(|turn| turn.is_bound = true);
         return Ok(());
     };
-    let tab = open_scenes()?.into_iter().map(|(scene, _)| describe(&scene)).find(|tab| is_same(tab, &own));
+    let tab = open_scenes()?.into_iter().map(|(scene, _)| describe(&scene)).find(|tab| is_same(&own, tab));
     match tab.and_then(|tab| tab.file).filter(|_| AGENT_CHOSE_FRONT.get()) {
         Some(file) => {
             // The editor would not mark the tab that is left as unsaved, if its edit was in this frame.

@@ -96,7 +96,8 @@ async fn step(direction: Direction, only: Option<StepId>) -> Result<Planned<Step
     only.as_ref().map(ticket::check_is_next).transpose()?;
     let (verb, candidates) = (direction.verb, candidates(&direction)?);
     if candidates.is_empty() {
-        let remedy = Remedy::none("Each open scene has a history of its own, which ends when it is closed.");
+        let remedy =
+            Remedy::none("A scene's history ends when it is closed, or reloaded because a scene in it was saved.");
         return Err(Error::new(Status::CONFLICT, format!("There is nothing to {verb}."), remedy)
             .coded(&format!("nothing_to_{verb}")));
     }

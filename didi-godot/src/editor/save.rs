@@ -25,6 +25,7 @@ pub async fn save(op: SaveScene) -> Result<Planned<Saved>> {
         match (written, dirty_state(&scene)?) {
             (Some(file), DirtyState::Clean) => {
                 if is_new {
+                    super::clients::follow_front();
                     register_file(&path).await?;
                 }
                 footprint::amend(|footprint| {

@@ -11,7 +11,7 @@ use didi_tools::{
 use godot::{classes::ResourceLoader, prelude::*};
 
 use super::{
-    reload::{Reloaded, prime_scripts, reload},
+    reload::{Reloaded, prime_scripts, reload, reset_buses},
     settings,
 };
 use crate::{
@@ -57,6 +57,9 @@ pub async fn adopt(op: Adopt) -> Result<Adopted> {
     frames::settle().await;
     frames::note_change();
     let Released { closed, front } = RELEASED.take();
+    for (old, new) in op.moved.iter().filter(|(old, _)| closed.contains(old)) {
+        editor::clients::note_move(old, new);
+    }
     let reopened: Vec<_> =
         closed.into_iter().filter(|path| !op.removed.contains(path)).map(|path| new_path(&op, path)).collect();
     for (old, new) in &op.moved {
@@ -74,6 +77,7 @@ pub async fn adopt(op: Adopt) -> Result<Adopted> {
         None => {}
     };
     note("res://project.godot", (!op.settings.is_empty()).then(|| settings::adopt(&op.settings)));
+    op.removed.iter().for_each(|path| reset_buses(path));
     let mut written: Vec<_> = op.written.iter().collect();
     // A resource takes only the properties that its script declares.
     written.sort_by_key(|path| !path.ends_with(".gd"));

@@ -147,9 +147,20 @@ fn is_bus_layout(path: &str) -> bool {
 /// The editor saves the audio server's buses over the file whenever one is touched.
 fn reload_buses(path: &str) -> Reloaded {
     let layout = load_anew(path)?.try_cast::<AudioBusLayout>().map_err(|_| "The file is not a bus layout.")?;
-    AudioServer::singleton().set_bus_layout(&layout);
-    AudioServer::singleton().emit_signal("bus_layout_changed", &[]);
+    use_buses(&layout);
     Ok(())
+}
+
+/// Goes back to the default buses, if the file that has been removed held them.
+pub fn reset_buses(removed: &str) {
+    if is_bus_layout(removed) {
+        use_buses(&AudioBusLayout::new_gd());
+    }
+}
+
+fn use_buses(layout: &Gd<AudioBusLayout>) {
+    AudioServer::singleton().set_bus_layout(layout);
+    AudioServer::singleton().emit_signal("bus_layout_changed", &[]);
 }
 
 /// The editor reads its presets again whenever its list of platforms has changed.

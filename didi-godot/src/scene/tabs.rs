@@ -96,8 +96,14 @@ fn write(root: &Gd<Node>, path: &str) -> Result<()> {
 }
 
 pub async fn open(op: OpenScene) -> Result<Planned<Opened>> {
-    let path = op.scene_path.resolved()?;
     frames::settle().await;
+    let Some(path) = op.scene_path.map(|path| path.resolved()).transpose()? else {
+        let (scene, previous) = (Scene::edited()?, Previous::now());
+        return Ok(Planned::new(Plan::changing("edited scene", &previous.file), async move {
+            editor::clients::follow_front();
+            Ok(opened(&scene, previous))
+        }));
+    };
     let state = tab_state(&path)?;
     let is_stale = state == Some(DirtyState::Clean) && editor::tab_watch::changed_on_disk(&path);
     if state.is_none() || is_stale {
@@ -145,15 +151,19 @@ async fn switch_to(path: &str, previous: Previous) -> Result<Opened> {
     frames::next().await;
     let scene = Scene::edited().ok().filter(|scene| scene.file().as_deref() == Some(path));
     let scene = scene.ok_or_else(|| files::unloadable(format!("The editor did not open {path}.")))?;
+    Ok(opened(&scene, previous))
+}
+
+fn opened(scene: &Scene, previous: Previous) -> Opened {
     let root = scene.summary(&scene.root);
-    Ok(Opened {
-        scene_path: path.into(),
+    Opened {
+        scene_path: scene.file(),
         root_path: root.node_path,
         root_name: root.name,
         root_type: root.class,
         edited_scene_changed: previous.root != Some(scene.root.instance_id()),
         previous_scene_file_path: previous.file,
-    })
+    }
 }
 
 pub async fn close(op: CloseScene) -> Result<Planned<Closed>> {

@@ -65,6 +65,9 @@ impl Map {
                 return true;
             }
             frames::next().await;
+            // A map collects a build from another thread only while it is set to use them.
+            self.tell("map_set_use_async_iterations", &self.id, true);
+            self.ask("map_force_update", &self.id);
         }
         false
     }

@@ -267,8 +267,10 @@ impl Board {
     /// Notes a write. Its stamp differs from the last, even within one millisecond.
     pub fn stamp(&mut self, path: &str, Signature { author, reason }: Signature, now: u64) -> &mut Meta {
         let updated_at_ms = self.last_write(path).map_or(now, |last| now.max(last.updated_at_ms.saturating_add(1)));
-        self.expired.retain(|other, _| !is_within(other, path));
-        self.clears.retain(|other, _| !is_within(other, path));
+        let is_still_gone =
+            |other: &str| !is_within(other, path) || KeyPath::of_stored(other).get(&self.state).is_none();
+        self.expired.retain(|other, _| is_still_gone(other));
+        self.clears.retain(|other, _| is_still_gone(other));
         let meta = self.meta.entry(path.into()).or_default();
         (meta.updated_at_ms, meta.author, meta.reason) = (updated_at_ms, author, reason);
         meta

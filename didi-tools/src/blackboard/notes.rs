@@ -127,10 +127,13 @@ impl BoardChange for Clear {
 
     fn apply(self, board: &mut Board, now: u64) -> Result<Cleared> {
         let place = KeyPath::parse(self.path.as_deref(), "path")?;
-        let (path, Signature { author, reason }) = (place.to_string(), self.signature);
+        let (path, Signature { author, reason }) = (place.to_string(), self.signature.clone());
         let Some(removed) = place.remove(&mut board.state) else {
             return Ok(Cleared { path, found: false, removed_keys: 0 });
         };
+        if let Some((parent, _)) = path.rsplit_once('.') {
+            board.stamp(parent, self.signature, now);
+        }
         board.drop_stray_meta();
         board.expired.retain(|other, _| !is_within(other, &path));
         let clearing =

@@ -99,10 +99,12 @@ impl BoardChange for Patch {
                 PatchOperation::Move(moved) => vec![&*moved.from, &*moved.path],
                 other => vec![other.path()],
             };
-            for path in Vec::from_iter(
-                touched.into_iter().map(|pointer| holder(&board.state, pointer)).filter(|path| !path.is_empty()),
-            ) {
-                board.stamp(&path, self.signature.clone(), now);
+            let mut paths: Vec<_> = touched.iter().map(|pointer| holder(&board.state, pointer)).collect();
+            if touched.iter().any(|pointer| pointer.is_root()) {
+                paths.extend(board.state.as_object().into_iter().flat_map(Object::keys).cloned());
+            }
+            for path in paths.iter().filter(|path| !path.is_empty()) {
+                board.stamp(path, self.signature.clone(), now);
             }
         }
         board.drop_stray_meta();

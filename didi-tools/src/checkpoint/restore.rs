@@ -82,6 +82,13 @@ impl Restoring {
         }
         let differences = present.compare(&wanted);
         for path in differences.added.iter().chain(&differences.changed) {
+            let parents = path.match_indices('/').map(|(at, _)| &path[..at]);
+            let file_above = parents.into_iter().find(|parent| present.files.contains_key(*parent));
+            if let Some(obstacle) = file_above.or(self.shelf.project.on_disk(path).is_dir().then_some(path)) {
+                let message =
+                    format!("{obstacle} is a file in the one state and a folder in the other. Nothing was restored.");
+                return Err(Error::new(Status::CONFLICT, message, Remedy::none("Move it away first.")));
+            }
             let content = wanted.files[path];
             write(path, self.shelf.content(&self.id, path, content.sha256)?, content.executable)?;
         }
@@ -166,8 +173,8 @@ impl Tool for Restore {
         let restored = restoring.carry_out(cx).await?;
         if restored.changes.needs_import && restored.copies.editor_copies_reloaded.is_some() {
             cx.follow_up(
-                FollowUp::new("rescan", "Assets have changed, and the editor has yet to import them.")
-                    .by("editor_reload_project"),
+                FollowUp::new("import", "The editor has yet to import the assets that are listed here.")
+                    .by("asset_reimport"),
             );
         }
         Ok(restored)

@@ -85,7 +85,7 @@ pub struct Catalogue {
 /// Clones share everything. Every method blocks.
 #[derive(Clone)]
 pub struct Shelf {
-    project: Project,
+    pub(super) project: Project,
     /// Where they are kept, if not in the project.
     elsewhere: Option<PathBuf>,
     cache: Arc<Mutex<Option<Cache>>>,

@@ -222,14 +222,15 @@ impl Debugger {
         if self.read(State::has_game) {
             self.terminate().await?;
         }
+        self.note(|state| (state.output, state.output_dropped) = (VecDeque::new(), 0));
+        // The editor may report the end of the last game once more as it starts this one.
+        self.adapter.launch(launch).await?;
         self.state.send_modify(|state| {
-            state.enter(Phase::Running);
-            (state.is_ours, state.output, state.output_dropped) = (true, VecDeque::new(), 0);
+            if !state.has_game() {
+                state.enter(Phase::Running);
+            }
+            state.is_ours = true;
         });
-        self.adapter
-            .launch(launch)
-            .await
-            .inspect_err(|_| self.state.send_modify(|state| state.enter(Phase::Exited)))?;
         self.remind().await
     }
 

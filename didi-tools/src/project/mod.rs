@@ -50,7 +50,8 @@ impl Project {
         if root.ends_with(PROJECT_FILE) && root.is_file() {
             root.pop();
         }
-        if !root.join(PROJECT_FILE).is_file() {
+        // One that has lost its settings can still be restored.
+        if !root.join(PROJECT_FILE).is_file() && !root.join(".didi/checkpoints").is_dir() {
             return Err(io::Error::new(io::ErrorKind::NotFound, format!("{} has no {PROJECT_FILE}", root.display())));
         }
         Ok(Self { root, index: Arc::default() })

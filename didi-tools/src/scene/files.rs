@@ -33,8 +33,8 @@ fn default_root_name() -> String {
 /// The scene that is now open.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Opened {
-    /// Its file.
-    pub scene_path: String,
+    /// Its file. Null if it has never been saved.
+    pub scene_path: Option<String>,
     /// The path of its root node.
     pub root_path: String,
     /// That node's name.
@@ -76,8 +76,8 @@ register!(CreateScene);
 /// Other tabs keep their unsaved changes.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OpenScene {
-    /// The scene: res://levels/one.tscn.
-    pub scene_path: ScenePath,
+    /// The scene: res://levels/one.tscn. Without it, the one that the person has in front.
+    pub scene_path: Option<ScenePath>,
 }
 
 impl Op for OpenScene {

@@ -39,15 +39,11 @@ struct LossReport {
 
 /// The scene that a client works on. It is kept here, so that it outlasts an editor.
 #[derive(Default)]
-pub(super) struct Memo(Mutex<Option<Value>>);
+struct Memo(Mutex<Option<Value>>);
 
 impl Memo {
     fn get(&self) -> MutexGuard<'_, Option<Value>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn forget(&self) {
-        self.get().take();
     }
 }
 

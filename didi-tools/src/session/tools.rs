@@ -9,9 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{
-    Sessions,
-    delivery::Memo,
-    refusals,
+    Sessions, refusals,
     routes::{BuildCheck, Route},
 };
 
@@ -127,7 +125,7 @@ impl Tool for AttachSession {
     async fn call(self, cx: &Context) -> Result<Attached> {
         let sessions = Sessions::of(cx)?;
         let route = sessions.attach(&self.session_id, self.allow_foreign_project).await?;
-        cx.client_state::<Memo>().forget();
+
         Ok(Attached::new(sessions, &route))
     }
 }

@@ -90,6 +90,9 @@ impl Managed {
                 return (Outcome::AppliedPersistenceFailed, Err(applied_but("its scene could not be saved", &error)));
             }
             answer["scene_saved"] = true.into();
+            answer.retain(|name, value| {
+                name != "limitation" || value.as_str().is_none_or(|text| !text.contains("not yet in the file"))
+            });
             answer
                 .get_mut("follow_up")
                 .and_then(|steps| steps.as_array_mut())

@@ -123,7 +123,9 @@ impl Managed {
         };
         let scene = self.ledger().scene_file_path.clone().filter(|scene| self.sessions.project.on_disk(scene).exists());
         let reopened = match scene {
-            Some(scene) => route.ask(&OpenScene { scene_path: scene.as_str().into() }, sleep(READY_TIME)).await.is_ok(),
+            Some(scene) => {
+                route.ask(&OpenScene { scene_path: Some(scene.as_str().into()) }, sleep(READY_TIME)).await.is_ok()
+            }
             None => true,
         };
         self.enter(if reopened { Phase::Ready } else { Phase::SceneReopenFailed });
