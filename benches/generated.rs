@@ -1,5 +1,7 @@
 //! A project of any size.
 
+use std::{thread::sleep, time::Duration};
+
 use crate::support::Project;
 
 const FILES_PER_UNIT: usize = 5;

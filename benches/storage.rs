@@ -11,8 +11,6 @@ mod support;
 use std::{
     fs::{self, File},
     io::Write,
-    thread::sleep,
-    time::Duration,
 };
 
 use measure::{median, timed};
@@ -38,8 +36,7 @@ fn checkpoints() {
         )
     };
     project.write(".gitignore", ".didi/\n");
-    // Both read a file again for as long as it is very young.
-    sleep(Duration::from_secs(3));
+
     ["init", "add .", "-c user.name=bench -c user.email=bench@example.com -c gc.auto=0 commit -qm all"]
         .into_iter()
         .for_each(git);

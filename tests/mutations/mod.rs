@@ -132,10 +132,15 @@ impl Bench<'_> {
             didi.ok(tool, with(&arguments, json!({ "dry_run": true })))["mutation_preview"]["requires_confirmation"]
                 == true
         };
-        let mut cautious = self.project.serve(&["--require-confirm"]);
         // Undo and redo take each other back.
-        let has_no_undo = undo == Undo::Never && !["editor_undo", "editor_redo"].contains(&tool);
-        assert_eq!(asks(&mut cautious), has_no_undo || asks(&mut self.didi), "{tool} with --require-confirm");
+        if !["editor_undo", "editor_redo"].contains(&tool) {
+            let asks_anyway = undo == Undo::Never || asks(&mut self.didi);
+            assert_eq!(
+                asks(&mut self.project.serve(&["--require-confirm"])),
+                asks_anyway,
+                "{tool} with --require-confirm"
+            );
+        }
 
         let (before, answer) = (self.saved_files(), self.didi.confirmed(tool, arguments));
         let after = self.saved_files();

@@ -56,7 +56,7 @@ fn enable(project: &Project) -> Result<Done> {
 
 /// An open editor keeps running the old library, and would write its own settings over ours.
 fn check_closed(project: &Project) -> Result<()> {
-    let editors = Sessions::new(project.clone(), BUILD_ID).editors();
+    let editors = Sessions::new(project.clone(), BUILD_ID).editors()?;
     editors
         .first()
         .map_or(Ok(()), |editor| anyhow::bail!("Close the editor (pid {}) first, then run this again.", editor.pid))

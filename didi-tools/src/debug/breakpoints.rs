@@ -27,7 +27,7 @@ struct SetBreakpoints {
     #[schemars(length(max = 1000), inner(range(min = 1)))]
     lines: Vec<usize>,
     /// For each line in turn, an expression that must hold for the game to stop, or "". Each pass
-    /// over such a line costs a few of the editor's frames.
+    /// over such a line halts the game for a moment.
     #[serde(default)]
     conditions: Vec<String>,
 }

@@ -42,14 +42,14 @@ pub(super) struct Editors(Vec<String>);
 
 impl Editors {
     #[cfg(feature = "bridge")]
-    pub fn of_project(cx: &Context) -> Self {
-        let editors = cx.state().map(crate::session::Sessions::editors).unwrap_or_default();
-        Self(editors.into_iter().map(|editor| editor.session_id).collect())
+    pub fn of_project(cx: &Context) -> Result<Self> {
+        let editors = cx.state().map_or(Ok(Vec::new()), crate::session::Sessions::editors)?;
+        Ok(Self(editors.into_iter().map(|editor| editor.session_id).collect()))
     }
 
     #[cfg(not(feature = "bridge"))]
-    pub fn of_project(_: &Context) -> Self {
-        Self(Vec::new())
+    pub fn of_project(_: &Context) -> Result<Self> {
+        Ok(Self(Vec::new()))
     }
 
     pub fn any(&self) -> bool {

@@ -56,12 +56,13 @@ pub async fn rehearse<C: Change>(cx: &Context, change: &C) -> Result<C::Outcome>
 
 /// Refuses work that reads `path` from the disk while an editor has newer edits of it.
 pub async fn check_saved(cx: &Context, path: String) -> Result<()> {
-    Editors::of_project(cx).check_saved(cx, &Adopt { written: vec![path], ..Adopt::default() }, None).await
+    Editors::of_project(cx)?.check_saved(cx, &Adopt { written: vec![path], ..Adopt::default() }, None).await
 }
 
 /// The files that any editor has unsaved edits of.
 pub async fn unsaved(cx: &Context) -> Vec<String> {
-    Editors::of_project(cx).unsaved(cx).await
+    let Ok(editors) = Editors::of_project(cx) else { return Vec::new() };
+    editors.unsaved(cx).await
 }
 
 pub async fn commit<C: Change>(cx: &Context, change: &C) -> Result<(C::Outcome, Copies)> {
@@ -95,7 +96,7 @@ async fn prepare<C: Change>(cx: &Context, change: &C) -> Result<(Draft, C::Outco
         own.draft(&mut draft).map(|outcome| (draft, outcome))
     })
     .await?;
-    let editors = Editors::of_project(cx);
+    let editors = Editors::of_project(cx)?;
     editors.check_saved(cx, &draft.news(), change.discards_unsaved()).await?;
     Ok((draft, outcome, editors))
 }

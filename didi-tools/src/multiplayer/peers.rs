@@ -114,11 +114,9 @@ impl SpawnPeers {
         let Some(id) = game.session_id().await else { return Err(game.obituary().await) };
         let connected = async {
             cx.send_to(&id, &GetMoment { patience_seconds: self.timeout_seconds }).await?;
-            while self.wait_for_connection {
-                match cx.send_to(&id, &GetNetwork {}).await? {
-                    Network { peer_id: Some(_), peers } if peers.len() >= others => break,
-                    _ => sleep(POLL_TIME).await,
-                }
+            let is_in = |network: Network| network.peer_id.is_some() && network.peers.len() >= others;
+            while self.wait_for_connection && !is_in(cx.send_to(&id, &GetNetwork {}).await?) {
+                sleep(POLL_TIME).await;
             }
             Ok(())
         };

@@ -19,7 +19,7 @@ const IMPORT_TIME: Duration = Duration::from_secs(900);
 /// Does what an editor would have done before a run. An open one has done it.
 pub async fn prepare(cx: &Context) -> Result<()> {
     static ALONE: Mutex<()> = Mutex::const_new(());
-    if !Sessions::of(cx)?.editors().is_empty() {
+    if !Sessions::of(cx)?.editors()?.is_empty() {
         return Ok(());
     }
     cx.allow(IMPORT_TIME);

@@ -4,6 +4,7 @@ mod arrange;
 mod asset;
 mod batch;
 #[cfg(feature = "server")]
+#[cfg_attr(not(feature = "bridge"), expect(dead_code, reason = "a part serves only renaming"))]
 pub(crate) mod built;
 mod declarations;
 mod files;

@@ -116,7 +116,7 @@ fn listening() -> Result<Vec<Listener>> {
 }
 
 async fn editors(cx: &Context) -> Result<(Vec<EditorProcess>, Vec<Listener>)> {
-    let with_addon: Vec<_> = Sessions::of(cx)?.editors().iter().map(|editor| editor.pid).collect();
+    let with_addon: Vec<_> = Sessions::of(cx)?.editors()?.iter().map(|editor| editor.pid).collect();
     blocking(cx, move |project| Ok((EditorProcess::all(project, &with_addon)?, listening()?))).await
 }
 

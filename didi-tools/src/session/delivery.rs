@@ -118,8 +118,12 @@ impl Sessions {
     async fn attempt(&self, route: Arc<Route>, request: &HostRequest<'_>, cx: &Context) -> Result<Exchange, Loss> {
         let session = Some(route.session.clone());
         if !request.suits(&route.session.kind) {
-            let games =
-                self.of_project().into_iter().map(|session| session.identity).filter(|other| other.kind == GAME);
+            let games = self
+                .of_project()
+                .into_iter()
+                .flatten()
+                .map(|session| session.identity)
+                .filter(|other| other.kind == GAME);
             let refusal = refusals::wrong_kind(route.identity(), request.session_kinds, &Vec::from_iter(games));
             return Ok(Exchange::new(session, Err(refusal)));
         }

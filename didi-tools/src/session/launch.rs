@@ -140,7 +140,7 @@ impl Sessions {
     }
 
     fn only_editor(&self) -> Result<Option<Identity>> {
-        let mut editors = self.editors();
+        let mut editors = self.editors()?;
         if editors.len() > 1 {
             return Err(refusals::several_sessions(editors.len()));
         }

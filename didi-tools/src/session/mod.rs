@@ -12,7 +12,7 @@ mod unsaved;
 
 use std::sync::Arc;
 
-use didi_core::ServerBuilder;
+use didi_core::{Result, ServerBuilder};
 use didi_transport::link::{Descriptor, Folders, Identity};
 use tokio::sync::Mutex;
 
@@ -81,17 +81,18 @@ impl Sessions {
     }
 
     /// The editors that have the project open, with any build of the addon.
-    pub fn editors(&self) -> Vec<Identity> {
-        self.of_project()
+    pub fn editors(&self) -> Result<Vec<Identity>> {
+        Ok(self
+            .of_project()?
             .into_iter()
             .map(|session| session.identity)
             .filter(|identity| identity.kind == EDITOR)
-            .collect()
+            .collect())
     }
 
-    fn of_project(&self) -> Vec<Descriptor> {
-        let mut sessions = self.folders.scan().sessions;
-        sessions.retain(|session| self.project.is_at(&session.identity.project_path));
-        sessions
+    fn of_project(&self) -> Result<Vec<Descriptor>> {
+        let mut scan = self.folders.scan();
+        scan.sessions.retain(|session| self.project.is_at(&session.identity.project_path));
+        scan.blind_spot.map_or(Ok(scan.sessions), |error| Err(refusals::cannot_see_processes(&error)))
     }
 }

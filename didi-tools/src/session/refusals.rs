@@ -110,3 +110,8 @@ pub(super) fn cannot_connect(identity: &Identity, error: &ConnectError) -> Error
 pub(super) fn reinstall(identity: &Identity, flags: &str) -> String {
     format!("Close the editor, run `didi setup{flags}` in {}, and open it again.", identity.project_path)
 }
+
+pub(super) fn cannot_see_processes(error: &std::io::Error) -> Error {
+    let message = format!("It cannot be told whether an editor is running: {error}.");
+    Error::new(Status::INTERNAL, message, Remedy::restart_with("a server that may list the user's processes"))
+}

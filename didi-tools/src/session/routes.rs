@@ -182,7 +182,7 @@ impl Sessions {
     }
 
     fn only_candidate(&self, preferred: Option<&str>) -> Result<Descriptor> {
-        let mut sessions = self.of_project();
+        let mut sessions = self.of_project()?;
         let narrowings: [&dyn Fn(&Descriptor) -> bool; 2] =
             [&|session| Some(session.identity.session_id.as_str()) == preferred, &|session| {
                 session.identity.kind == EDITOR

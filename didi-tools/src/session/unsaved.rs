@@ -25,7 +25,8 @@ impl Sessions {
     /// Refuses, once, a change to an editor that has replaced one with unsaved edits.
     pub(super) async fn check_edits_survive(&self, editor: &Identity) -> Result<()> {
         let has_gone = |earlier: &mut Identity| {
-            earlier.pid != editor.pid && self.editors().iter().all(|open| open.pid != earlier.pid)
+            earlier.pid != editor.pid
+                && self.editors().is_ok_and(|open| open.iter().all(|open| open.pid != earlier.pid))
         };
         let Some(earlier) = self.unsaved_in.lock().await.take_if(has_gone) else { return Ok(()) };
         let message = format!(

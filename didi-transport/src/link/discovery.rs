@@ -21,6 +21,8 @@ pub struct Scan {
     pub sessions: Vec<Descriptor>,
     /// Files that are not usable descriptors. They are left where they are.
     pub problems: Vec<Problem>,
+    /// Why it cannot be told whether some announced host is running, if it cannot.
+    pub blind_spot: Option<io::Error>,
     /// Folders other than the primary one that held further sessions.
     pub other_folders: Vec<PathBuf>,
 }
@@ -67,7 +69,10 @@ impl Scan {
         };
         let identity = &descriptor.identity;
         match Process::find(identity.pid) {
-            Err(error) => self.report(path, &error),
+            Err(error) => {
+                self.report(path, &error);
+                self.blind_spot = Some(error);
+            }
             Ok(None) => {
                 // Only the socket beside the file: the path inside it is not to be trusted with a deletion.
                 fs::remove_file(path.with_extension("sock")).ok();

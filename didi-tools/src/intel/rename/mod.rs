@@ -256,7 +256,7 @@ impl Tool for Rename {
     }
 
     async fn call(self, cx: &Context) -> Result<Renamed> {
-        let renaming = self.resolve(cx).await?;
+        let (renaming, copies_unknown) = (self.resolve(cx).await?, Sessions::of(cx)?.editors()?.is_empty());
         let (mut findings, copies, errors) = if self.apply {
             let (findings, copies) = files::commit(cx, &renaming).await?;
             let scripts: Vec<_> =
@@ -279,7 +279,7 @@ impl Tool for Rename {
             truncated: cut(&mut findings.changes, self.max_results) | cut(&mut findings.unproven, self.max_results),
             findings,
             errors,
-            limitation: Sessions::of(cx)?.editors().is_empty().then_some(limitation),
+            limitation: copies_unknown.then_some(limitation),
             copies,
         })
     }

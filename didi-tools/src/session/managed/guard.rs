@@ -100,7 +100,7 @@ impl Managed {
                 .for_each(|steps| steps.retain(|step| step["tool"] != <SaveScene as Op>::NAME));
             answer.retain(|name, value| name != "follow_up" || value.as_array().is_none_or(|steps| !steps.is_empty()));
         }
-        if let Some(editor) = self.sessions.editors().first()
+        if let Ok([editor, ..]) = self.sessions.editors().as_deref()
             && let Ok(route) = self.sessions.route(Some(&editor.session_id)).await
             && let Ok(state) = route.ask(&GetState {}, tokio::time::sleep(super::QUIT_TIME)).await
         {
