@@ -6,7 +6,14 @@ mod input;
 mod lockstep;
 mod multiplayer;
 mod platformer;
+mod pointing;
+mod profiling;
+mod recording;
+mod reports;
 mod scenarios;
+mod sessions;
+mod shrinking;
+mod tracing;
 mod trouble;
 mod watching;
 

@@ -38,6 +38,12 @@ pub(crate) fn begin_lockstep() {
     IS_HELD.set(true);
 }
 
+/// Counts the frames from zero again, for a scene that has been started afresh.
+pub(crate) fn restart() {
+    FRAME.set(0);
+    LAST_TICK.set((0, Engine::singleton().get_physics_frames()));
+}
+
 /// From now on nothing holds the game up.
 pub(crate) fn end() {
     IS_ENDING.set(true);

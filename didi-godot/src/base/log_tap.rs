@@ -25,6 +25,8 @@ struct Tap {
     output: Ring,
     of_call: Faults,
     last_error: Option<Fault>,
+    /// What holds one of these texts is no fault of a call.
+    allowed: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -64,7 +66,9 @@ impl Tap {
             Location { function: text(entry, "function"), file: text(entry, "file"), line: field(entry, "line") };
         let cause =
             Cause { location, error_type: field(entry, "error_type"), stack: stack(&entry.get_or_nil("backtraces")) };
-        self.of_call.add(&message, &cause);
+        if !self.allowed.iter().any(|text| message.contains(text)) {
+            self.of_call.add(&message, &cause);
+        }
         if cause.error_type == Cause::SCRIPT {
             self.last_error = Some(Fault::new(&message, &cause));
         }
@@ -93,6 +97,10 @@ fn errors() -> Vec<Fault> {
 /// How many errors the engine has logged during this call.
 pub(crate) fn error_count() -> u64 {
     look(|tap| tap.of_call.error_count).unwrap_or_default()
+}
+
+pub(crate) fn allow_errors(texts: Vec<String>) {
+    look(|tap| tap.allowed = texts);
 }
 
 pub(crate) fn last_script_error() -> Option<Fault> {
@@ -161,7 +169,14 @@ impl LogTap {
         Os::singleton().add_logger(&logger);
         let output = Ring::new(SOURCE);
         let of_call = Faults::new(0);
-        TAP.set(Some(Tap { logger: logger.clone(), waiting: "waiting".into(), output, of_call, last_error: None }));
+        TAP.set(Some(Tap {
+            logger: logger.clone(),
+            waiting: "waiting".into(),
+            output,
+            of_call,
+            last_error: None,
+            allowed: Vec::new(),
+        }));
         Ok(Self(logger))
     }
 }

@@ -20,6 +20,18 @@ pub(crate) struct Sought {
     pub text: String,
     pub level: Option<Level>,
     pub count: u64,
+    /// An error that holds this text is no fault.
+    pub is_allowed: bool,
+}
+
+impl Sought {
+    pub(crate) fn new(text: &str, level: Option<Level>) -> Self {
+        Self { text: text.into(), level, count: 0, is_allowed: false }
+    }
+
+    pub(crate) fn allowed(text: &str) -> Self {
+        Self { is_allowed: true, ..Self::new(text, None) }
+    }
 }
 
 /// What may be an error, until a line that is not part of it comes.
@@ -114,7 +126,7 @@ impl Transcript {
         match self.unfinished.take() {
             Some(Unfinished { error_type, lines, cause: Some(cause) }) => {
                 let message = &lines.join("\n")[HEADINGS[usize::from(error_type)].len()..];
-                if !message.starts_with(VSYNC_WARNING) {
+                if !message.starts_with(VSYNC_WARNING) && !self.is_allowed(message) {
                     self.faults.add(message, &cause);
                 }
                 self.keep(cause.level(), message, Some(cause));
@@ -136,9 +148,16 @@ impl Transcript {
         }
     }
 
+    fn is_allowed(&self, message: &str) -> bool {
+        self.sought.iter().any(|sought| sought.is_allowed && message.contains(&sought.text))
+    }
+
     fn keep(&mut self, level: Level, message: &str, cause: Option<Cause>) {
+        let is_allowed = self.is_allowed(message);
         for sought in self.sought.iter_mut().filter(|sought| Some(level) >= sought.level) {
-            sought.count += u64::from(message.contains(&sought.text));
+            // Only a search by its text finds an allowed error.
+            let is_found = if sought.text.is_empty() { !is_allowed } else { message.contains(&sought.text) };
+            sought.count += u64::from(is_found);
         }
         self.ring.push(level, message, cause);
     }

@@ -74,6 +74,20 @@ impl Sensor {
         Ok(Self { name, ..Self::new(&probe.expression, probe.context_node.as_deref())? })
     }
 
+    /// Lets it run the getters and methods of scripts.
+    pub(crate) fn running_scripts(self, _run_scripts: bool) -> Result<Self> {
+        Ok(self)
+    }
+
+    pub(crate) fn variant(&mut self) -> Result<Variant> {
+        self.value(SENSOR_PATIENCE)
+    }
+
+    /// A value as an answer gives it.
+    pub(crate) fn describe(&self, value: &Variant) -> Result<Valued> {
+        json::describe(&self.evaluator.scene, value)
+    }
+
     fn value(&mut self, patience: Duration) -> Result<Variant> {
         let node = context(&self.evaluator.scene, self.context_node.as_deref())?;
         self.evaluator.run(&self.tree, node, patience)

@@ -5,10 +5,14 @@ mod events;
 mod explore;
 pub(crate) mod input;
 pub(crate) mod launch;
+mod nodes;
 mod pointer;
+pub(crate) mod record;
 mod replay;
+mod rules;
 mod step;
 mod ticks;
+mod trace;
 mod watch;
 
 use didi_core::{Error, Plan, Remedy, Status};
@@ -34,6 +38,10 @@ pub(crate) fn route(router: &mut Router) {
         .write(step::stop)
         .write(ticks::simulate)
         .write(watch::watch);
+    nodes::route(router);
+    record::route(router);
+    rules::route(router);
+    trace::route(router);
 }
 
 /// The plan of a change to the game as a whole.
@@ -57,6 +65,10 @@ pub(crate) fn quit_meanwhile() -> Error {
 pub(crate) fn forget() {
     clock::end();
     input::forget();
+    nodes::forget();
     pointer::forget();
+    record::forget();
+    rules::forget();
+    trace::forget();
     launch::forget();
 }

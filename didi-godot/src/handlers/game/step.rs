@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use didi_core::{Error, Result};
 use didi_tools::runtime::{Paused, RunFrames, SetPaused, StepEnd, Stepped, StopGame, Stopped};
 
-use super::{input, plan};
+use super::{input, plan, rules};
 use crate::{
     base::{
         clock::{self, Running},
@@ -28,9 +28,11 @@ pub(super) async fn set_paused(op: SetPaused) -> Result<Planned<Paused>> {
 
 pub(super) async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
     Running::check()?;
-    let condition = |expression: &String| Sensor::new(expression, op.context_node.as_deref());
+    let condition =
+        |expression: &String| Sensor::new(expression, op.context_node.as_deref())?.running_scripts(op.run_scripts);
     let mut until = op.until.as_ref().map(condition).transpose()?;
-    let probes = op.probes.iter().map(Sensor::of).collect::<Result<Vec<_>>>()?;
+    let probes = op.probes.iter().map(|probe| Sensor::of(probe)?.running_scripts(op.run_scripts));
+    let probes = probes.collect::<Result<Vec<_>>>()?;
     let gestures = input::prepare(&op.events)?;
     let mut strip = StripRecorder::for_step(&op)?;
 
@@ -43,7 +45,9 @@ pub(super) async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
         let running = Running::start();
         let stopped_reason = loop {
             let time_drawing = strip.as_ref().map_or(Duration::ZERO, StripRecorder::time_spent);
-            if until.as_mut().is_some_and(Sensor::holds) {
+            if rules::is_broken() {
+                break StepEnd::InvariantBroken;
+            } else if until.as_mut().is_some_and(Sensor::holds) {
                 break StepEnd::ConditionMet;
             } else if op.stop_on_engine_error && log_tap::error_count() > 0 {
                 break StepEnd::EngineError;

@@ -102,6 +102,9 @@ pub struct RunFrames {
     #[serde(default)]
     #[schemars(length(max = 32))]
     pub probes: Vec<Probe>,
+    /// Let expressions run scripts' getters and methods.
+    #[serde(default)]
+    pub run_scripts: bool,
     /// Stop after a frame in which an error is logged.
     #[serde(default)]
     pub stop_on_engine_error: bool,
@@ -141,6 +144,8 @@ pub enum StepEnd {
     FramesElapsed,
     ConditionMet,
     EngineError,
+    #[schemars(skip)]
+    InvariantBroken,
     Timeout,
 }
 

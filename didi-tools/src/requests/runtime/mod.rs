@@ -5,9 +5,13 @@ mod eval;
 mod explore;
 mod input;
 mod inspect;
+mod nodes;
 mod output;
+mod record;
 mod records;
 mod replay;
+mod rules;
+mod trace;
 mod user_data;
 mod watch;
 
@@ -18,7 +22,8 @@ use serde::{Deserialize, Serialize};
 use crate::requests::policies::GAME;
 
 pub use self::{
-    clock::*, eval::*, explore::*, input::*, inspect::*, output::*, records::*, replay::*, user_data::*, watch::*,
+    clock::*, eval::*, explore::*, input::*, inspect::*, nodes::*, output::*, record::*, records::*, replay::*,
+    rules::*, trace::*, user_data::*, watch::*,
 };
 
 const IN_GAME: Policy = Policy::live(&[GAME]).locks(Locks::Nothing);

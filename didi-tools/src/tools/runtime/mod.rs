@@ -3,6 +3,7 @@
 mod launch;
 pub(crate) mod output;
 mod private_link;
+mod record;
 pub(crate) mod records;
 pub(crate) mod replay;
 pub(crate) mod scenario;
@@ -10,6 +11,7 @@ pub(crate) mod sessions;
 pub(crate) mod start;
 mod step;
 pub(crate) mod stop;
+mod trace;
 pub(crate) mod user_data;
 
 pub(crate) use self::scenario::saved::SavedScenario;

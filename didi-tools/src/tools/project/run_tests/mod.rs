@@ -186,7 +186,7 @@ impl Tool for RunTests {
         let evidence = Evidence::gather(cx, roots).await?;
         let started = Instant::now();
         cx.allow(patience + Duration::from_secs(30));
-        let parse_errors = Sought { text: "Parse Error".into(), level: Some(Level::Error), count: 0 };
+        let parse_errors = Sought::new("Parse Error", Some(Level::Error));
         let run = Game::start(framework.command(&godot, project, &home, &paths)?, None, vec![parse_errors])?;
         let ending = process::reporting(cx, "Testing.", timeout(patience, run.ended())).await.ok();
         run.kill().await;

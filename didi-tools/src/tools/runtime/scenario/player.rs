@@ -1,47 +1,109 @@
 //! Takes a game of its own through a scenario's steps.
 
-use didi_core::{Context, Result};
-use didi_transport::link::Folders;
+use didi_core::{Context, Result, members};
 
 use super::{
+    Scenario,
     report::StepReport,
+    run::PrivateGame,
     steps::{Kind, Step},
 };
 use crate::{
     process::Game,
     project::blocking,
     requests::{
-        runtime::{Evaluate, RunFrames, Valued},
-        scene::{SetProperty, Writes},
+        runtime::{Evaluate, GetMoment, ReadInvariants, Reading, RunFrames, SetRules, StepEnd},
+        scene::{CallMethod, SetProperty, Writes},
         vision::{Framing, Photograph},
     },
     tools::{runtime::private_link::PrivateLink, viewport::picture},
 };
 
-pub(crate) struct Player<'a> {
+/// How far a run has come. It outlives a run that is cut short.
+#[derive(Default)]
+pub(super) struct Progress {
+    pub steps: Vec<StepReport>,
+    /// A failure that is no step's.
+    other_failure: Option<String>,
+}
+
+impl Progress {
+    pub(super) fn failure(&self) -> Option<String> {
+        self.other_failure.clone().or_else(|| self.steps.last()?.explain())
+    }
+}
+
+pub(super) struct Player<'a> {
+    scenario: &'a Scenario,
     game: &'a Game,
-    link: PrivateLink<'a>,
+    pub link: PrivateLink<'a>,
     pub frame: u64,
-    stops_at_errors: bool,
     outputs_checked: usize,
 }
 
 impl<'a> Player<'a> {
-    /// Waits until the game's scene is ready. No other server can find a session in `folders`.
-    pub(crate) async fn join(game: &'a Game, folders: &Folders, stops_at_errors: bool) -> Result<Self> {
-        let link = PrivateLink::join(game, folders).await?;
-        Ok(Self { game, link, frame: 0, stops_at_errors, outputs_checked: 0 })
+    /// Waits until the game's scene is ready.
+    pub(super) async fn join(private: &'a PrivateGame, scenario: &'a Scenario) -> Result<Self> {
+        let link = PrivateLink::join(&private.game, &private.folders).await?;
+        Ok(Self { scenario, game: &private.game, link, frame: 0, outputs_checked: 0 })
+    }
+
+    /// Runs the steps until one fails, and then has the invariants judged.
+    pub(super) async fn play(&mut self, cx: &Context, progress: &mut Progress) -> Result<()> {
+        self.play_steps(cx, progress).await?;
+        if progress.failure().is_some() || self.scenario.invariants.is_empty() {
+            return Ok(());
+        }
+        let readings = self.link.ask(&ReadInvariants {}).await?;
+        if let (Some(broken), Some(last)) = (readings.broken, progress.steps.last_mut()) {
+            last.break_invariant(broken);
+        } else if let Some(Reading { name, read_error, .. }) = readings.never_read.into_iter().next() {
+            let why = read_error.unwrap_or_default();
+            progress.other_failure = Some(format!("The invariant `{name}` could not be read on any frame. {why}"));
+        }
+        Ok(())
+    }
+
+    /// The same from the game's start, but the invariants stay in force.
+    pub(super) async fn play_steps(&mut self, cx: &Context, progress: &mut Progress) -> Result<()> {
+        let scenario = self.scenario;
+        self.frame = 0;
+        self.outputs_checked = 0;
+        if !scenario.invariants.is_empty() || !scenario.allowed_errors.is_empty() {
+            let rules = SetRules {
+                invariants: scenario.invariants.clone(),
+                allowed_errors: scenario.allowed_errors.clone(),
+                run_scripts: scenario.run_scripts,
+            };
+            self.link.ask(&rules).await?;
+        }
+        progress.other_failure = self.first_error().await;
+        for (index, step) in scenario.steps.iter().enumerate() {
+            if progress.failure().is_some() {
+                break;
+            }
+            let kind = members(step)["kind"].as_str().unwrap_or_default().into();
+            let mut report = StepReport { index, kind, label: step.label.clone(), ..StepReport::default() };
+            if !step.is_skipped
+                && let Err(error) = self.perform(cx, step, &mut report).await
+            {
+                report.failure = Some(error.to_string());
+            }
+            progress.steps.push(StepReport { frame: self.frame, ..report });
+        }
+        Ok(())
     }
 
     /// The failure that the game's first error is, unless errors are allowed.
-    pub(crate) async fn first_error(&self) -> Option<String> {
-        let first = self.game.read(|transcript| {
-            transcript.faults.errors().next().map(|error| format!("The game logged an error at {error}"))
-        });
-        if self.stops_at_errors { first.await } else { None }
+    async fn first_error(&self) -> Option<String> {
+        if self.scenario.allow_errors {
+            return None;
+        }
+        let first = self.game.read(|transcript| transcript.faults.errors().next().cloned()).await?;
+        Some(format!("The game logged an error at {first}"))
     }
 
-    pub(crate) async fn capture(&mut self, cx: &Context) -> Result<()> {
+    pub(super) async fn capture(&mut self, cx: &Context) -> Result<()> {
         let order = Photograph::of(Framing::default());
         let photos = self.link.ask(&order).await?;
         let own = cx.clone();
@@ -50,74 +112,97 @@ impl<'a> Player<'a> {
     }
 
     /// Fills in `report`, but for a refusal.
-    pub(crate) async fn perform(&mut self, cx: &Context, step: &Step, report: &mut StepReport) -> Result<()> {
-        let context_node = step.context_node.as_deref().filter(|path| !path.is_empty()).map(Into::into);
-        report.failure = match step.kind {
-            Kind::Capture => self.capture(cx).await.map(|()| None)?,
-            Kind::Assert => {
-                let expression = step.expression.clone().unwrap_or_default();
-                let read = self.link.ask(&Evaluate { expression, context_node, timeout_ms: 5000 }).await?.result;
-                let objection = step.objection(&read);
-                report.value = Some(read.value);
-                report.operands = read.operands;
-                objection
+    async fn perform(&mut self, cx: &Context, step: &Step, report: &mut StepReport) -> Result<()> {
+        match step.kind {
+            Kind::Capture => self.capture(cx).await?,
+            Kind::Assert => self.assert(step, report).await?,
+            Kind::AssertOutput => self.assert_output(step, report).await,
+            Kind::Set => self.set(step, report).await?,
+            Kind::Call => self.call(step, report).await?,
+            Kind::Wait | Kind::WaitUntil | Kind::Press | Kind::Click | Kind::Type | Kind::Input => {
+                self.run_frames(step, report).await?;
             }
-            Kind::AssertOutput => {
-                let count = self.game.read(|transcript| transcript.sought[self.outputs_checked].count).await;
-                self.outputs_checked += 1;
-                report.value = Some(count.into());
-                let must_come = step.absent != Some(true);
-                (must_come != (count > 0))
-                    .then(|| format!("{:?} was logged {count} times.", step.text.as_deref().unwrap_or_default()))
-            }
-            Kind::Set => {
-                let target_node = step.target_node.clone();
-                let property_name = step.property_name.clone();
-                let write = SetProperty {
-                    target_node,
-                    property_name,
-                    value: Some(step.value.clone().into()),
-                    writes: None,
-                    make_unique: false,
-                };
-                match self.link.ask(&write).await?.result {
-                    Writes::One(written) if !written.applied => {
-                        Some(format!("The property holds {} instead.", written.value))
-                    }
-                    _ => None,
-                }
-            }
-            _ => {
-                let run = RunFrames {
-                    frames: step.frames_to_run(self.frame),
-                    until: step.condition(),
-                    context_node,
-                    events: step.input(),
-                    probes: Vec::new(),
-                    stop_on_engine_error: self.stops_at_errors,
-                    timeout_seconds: u64::MAX,
-                    ..RunFrames::default()
-                };
-                let stepped = self.link.ask(&run).await?;
-                self.frame = stepped.moment.frame;
-                report.dropped_input_events = stepped.dropped_input_events;
-                stepped.condition.map(|reading| {
-                    if let Some(Valued { value, operands, .. }) = reading.result {
-                        report.value = Some(value);
-                        report.operands = operands;
-                    }
-                    format!(
-                        "`{}` did not hold within {} frames. {}",
-                        reading.name,
-                        stepped.frames,
-                        reading.read_error.unwrap_or_default()
-                    )
-                    .trim_end()
-                    .into()
-                })
-            }
-        };
+        }
         report.failure = self.first_error().await.or(report.failure.take());
+        Ok(())
+    }
+
+    async fn assert(&self, step: &Step, report: &mut StepReport) -> Result<()> {
+        let evaluate = Evaluate {
+            expression: step.expression.clone().unwrap_or_default(),
+            context_node: step.context(),
+            timeout_ms: 5000,
+            run_scripts: self.scenario.run_scripts,
+        };
+        let read = self.link.ask(&evaluate).await?.result;
+        report.failure = step.objection(&read);
+        report.value = Some(read.value);
+        report.operands = read.operands;
+        Ok(())
+    }
+
+    async fn assert_output(&mut self, step: &Step, report: &mut StepReport) {
+        let count = self.game.read(|transcript| transcript.sought[self.outputs_checked].count).await;
+        self.outputs_checked += 1;
+        report.value = Some(count.into());
+        let must_come = step.absent != Some(true);
+        if must_come != (count > 0) {
+            report.failure = Some(format!("{:?} was logged {count} times.", step.text.as_deref().unwrap_or_default()));
+        }
+    }
+
+    async fn set(&self, step: &Step, report: &mut StepReport) -> Result<()> {
+        let write = SetProperty {
+            target_node: step.target_node.clone(),
+            property_name: step.property_name.clone(),
+            value: Some(step.value.clone().into()),
+            writes: None,
+            make_unique: false,
+        };
+        if let Writes::One(written) = self.link.ask(&write).await?.result
+            && !written.applied
+        {
+            report.failure = Some(format!("The property holds {} instead.", written.value));
+        }
+        Ok(())
+    }
+
+    async fn call(&mut self, step: &Step, report: &mut StepReport) -> Result<()> {
+        let call = CallMethod {
+            target_node: step.target_node.clone().unwrap_or_default(),
+            method_name: step.method_name.clone().unwrap_or_default(),
+            arguments: step.arguments.clone().unwrap_or_default(),
+            ..CallMethod::default()
+        };
+        report.value = Some(self.link.ask(&call).await?.returned);
+        // A method that awaits runs frames.
+        self.frame = self.link.ask(&GetMoment::default()).await?.frame;
+        Ok(())
+    }
+
+    async fn run_frames(&mut self, step: &Step, report: &mut StepReport) -> Result<()> {
+        let run = RunFrames {
+            frames: step.frames_to_run(self.frame),
+            until: step.condition(),
+            context_node: step.context(),
+            events: step.input(),
+            run_scripts: self.scenario.run_scripts,
+            stop_on_engine_error: !self.scenario.allow_errors,
+            timeout_seconds: u64::MAX,
+            ..RunFrames::default()
+        };
+        let stepped = self.link.ask(&run).await?;
+        self.frame = stepped.moment.frame;
+        report.dropped_input_events = stepped.dropped_input_events;
+        if stepped.stopped_reason == StepEnd::InvariantBroken
+            && let Some(broken) = self.link.ask(&ReadInvariants {}).await?.broken
+        {
+            report.break_invariant(broken);
+        } else if let Some(reading) = stepped.condition {
+            let why = reading.read_error.as_deref().unwrap_or_default();
+            let failure = format!("`{}` did not hold within {} frames. {why}", reading.name, stepped.frames);
+            report.fail(failure.trim_end().into(), reading);
+        }
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use crate::requests::runtime::Fault;
+use crate::requests::runtime::{Fault, Reading};
 
 /// A verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -41,11 +41,26 @@ pub struct StepReport {
     pub operands: IndexMap<String, Value>,
     /// How many of its events were for a later frame than its last, and so were not sent.
     pub dropped_input_events: Option<usize>,
+    /// The invariant that was false after it.
+    pub broken_invariant: Option<String>,
     /// Why it failed.
     pub failure: Option<String>,
 }
 
 impl StepReport {
+    pub(super) fn fail(&mut self, failure: String, reading: Reading) {
+        self.failure = Some(failure);
+        if let Some(read) = reading.result {
+            self.value = Some(read.value);
+            self.operands = read.operands;
+        }
+    }
+
+    pub(super) fn break_invariant(&mut self, reading: Reading) {
+        self.broken_invariant = Some(reading.name.clone());
+        self.fail(format!("The invariant `{}` is false.", reading.name), reading);
+    }
+
     /// Its failure, with its place and its values.
     pub(super) fn explain(&self) -> Option<String> {
         let Self { index, kind, frame, .. } = self;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use didi_core::{Context, Error, Object, Result};
+use didi_core::{Context, Error, Object, Remedy, Result, Status};
 
 use super::Scenario;
 use crate::{
+    files::{Change, Draft},
     format::BYTE_ORDER_MARK,
     project::{Project, index::Index, paths},
     tools::runtime::{FILE_SUFFIX, Report, records::reach, user_data::UserData},
@@ -43,7 +44,8 @@ impl SavedScenario {
         let project = Project::of(cx)?;
         let arguments = cx.accept("runtime_run_scenario", project.scenario_arguments(file)?)?;
         let scenario: Scenario = serde_json::from_value(arguments.into()).map_err(Error::internal)?;
-        Ok(Self { file: file.into(), scene_path: scenario.check(project)?, scenario })
+        scenario.check(project)?;
+        Ok(Self { file: file.into(), scene_path: scenario.scene(project)?, scenario })
     }
 
     /// Whether it may run any of the `changed` files.
@@ -56,6 +58,32 @@ impl SavedScenario {
     /// It takes no pictures.
     pub(crate) async fn run(self, cx: &Context) -> Result<Report> {
         let judged = self.scenario.without_captures(self.scenario.steps.len());
-        judged.run_once(cx, self.scene_path, UserData::Empty.provide(cx).await?).await
+        judged.run_once(cx, Some(UserData::Empty.provide(cx).await?)).await
+    }
+}
+
+/// Writes a scenario's file. Its outcome is the file's `res://` path.
+#[derive(Clone)]
+pub(crate) struct SaveScenario {
+    pub scenario: Scenario,
+    pub path: String,
+    pub overwrite: bool,
+}
+
+impl Change for SaveScenario {
+    type Outcome = String;
+
+    fn draft(&self, draft: &mut Draft) -> Result<String> {
+        let path = draft.project.writable(&self.path, "save_path")?;
+        if !path.ends_with(FILE_SUFFIX) {
+            let corrected = format!("{}{FILE_SUFFIX}", path.trim_end_matches(".json"));
+            return Err(Error::new(
+                Status::INVALID,
+                format!("A scenario's file ends in {FILE_SUFFIX}."),
+                Remedy::retry_with("save_path", corrected),
+            ));
+        }
+        let text = serde_json::to_string_pretty(&self.scenario).map_err(Error::internal)? + "\n";
+        draft.create(&path, text, self.overwrite).map(|_| path)
     }
 }

@@ -1,6 +1,6 @@
 //! What a scenario can do and check.
 
-use didi_core::Result;
+use didi_core::{Result, members};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,16 +9,20 @@ use serde_with::skip_serializing_none;
 use crate::{
     format::{
         expression,
-        names::{NodePath, PropertyPath},
+        names::{Name, NodePath, PropertyPath},
         value::alike,
     },
     process::Sought,
     requests::runtime::{InputEvent, InputKind, Level, Valued, check_bounds, check_members},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+const FEW_EVENTS: usize = 32;
+const MAX_EVENTS: usize = 256;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
+    #[default]
     Wait,
     WaitUntil,
     Press,
@@ -26,13 +30,14 @@ pub(crate) enum Kind {
     Type,
     Input,
     Set,
+    Call,
     Assert,
     AssertOutput,
     Capture,
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Step {
     pub kind: Kind,
     pub label: Option<String>,
@@ -53,13 +58,16 @@ pub(crate) struct Step {
     pub level: Option<Level>,
     /// That output must not have come.
     pub absent: Option<bool>,
-    /// For click and set.
+    /// For click, set and call.
     pub target_node: Option<NodePath>,
     /// For set, with value.
     pub property_name: Option<PropertyPath>,
     pub value: Option<Value>,
-    /// For input, as runtime_inject_input takes them.
-    #[schemars(length(min = 1, max = 256))]
+    /// For call, with arguments.
+    pub method_name: Option<Name>,
+    pub arguments: Option<Vec<Value>>,
+    /// For input and wait_until, as runtime_inject_input takes them.
+    #[schemars(length(min = 1, max = MAX_EVENTS))]
     #[schemars(extend("x-unlisted" = "items"))]
     pub events: Option<Vec<InputEvent>>,
     /// In a run that is only for the verdict, or only for the pictures.
@@ -67,16 +75,72 @@ pub(crate) struct Step {
     pub is_skipped: bool,
 }
 
+/// Steps that send each event after its frame, and run `frames` in all. The events are in the order of their frames.
+pub(crate) fn from_input(events: Vec<(u64, InputEvent)>, frames: u64) -> Vec<Step> {
+    // A few events read best with a step for each frame. Many have to share steps.
+    let events_per_step = if events.len() <= FEW_EVENTS { 1 } else { MAX_EVENTS };
+    let mut groups: Vec<(u64, Vec<InputEvent>)> = Vec::new();
+    for of_frame in events.chunk_by(|one, other| one.0 == other.0) {
+        let frame = of_frame[0].0;
+        if groups.last().is_none_or(|(_, group)| group.len() + of_frame.len() > events_per_step) {
+            groups.push((frame, Vec::new()));
+        }
+        let Some((start, group)) = groups.last_mut() else { continue };
+        let at_frame = if frame > *start { Some(to_frames(frame - *start)) } else { None };
+        group.extend(of_frame.iter().map(|(_, event)| InputEvent { at_frame, ..event.clone() }));
+    }
+
+    let mut steps = Vec::from_iter(Step::wait(groups.first().map_or(frames, |(start, _)| *start)));
+    let mut groups = groups.into_iter().peekable();
+    while let Some((start, events)) = groups.next() {
+        let end = groups.peek().map_or(frames, |(next, _)| *next);
+        let length = to_frames(end.saturating_sub(start)).max(1);
+        match Step::press(&events, length) {
+            Some((press, rest)) => steps.extend([Some(press), Step::wait(rest.into())].into_iter().flatten()),
+            None => {
+                steps.push(Step { kind: Kind::Input, frames: Some(length), events: Some(events), ..Step::default() })
+            }
+        }
+    }
+    steps
+}
+
+pub(super) fn to_frames(count: u64) -> u32 {
+    u32::try_from(count).unwrap_or(u32::MAX)
+}
+
 impl Step {
+    fn wait(frames: u64) -> Option<Self> {
+        (frames > 0).then(|| Self { frames: Some(to_frames(frames)), ..Self::default() })
+    }
+
+    /// The step `press` and the frames that it leaves, if the events are one action that is held within `length`.
+    fn press(events: &[InputEvent], length: u32) -> Option<(Self, u32)> {
+        let [event] = events else { return None };
+        if event.r#type != InputKind::Action {
+            return None;
+        }
+        let frames = event.hold_frames;
+        let press = Self { kind: Kind::Press, action: event.action_name.clone(), frames, ..Self::default() };
+        let is_same = press.input().first().is_some_and(|pressed| members(pressed) == members(event));
+        let rest = length.checked_sub(frames.unwrap_or(1))?;
+        is_same.then_some((press, rest))
+    }
+
+    pub(crate) fn no_errors() -> Self {
+        Self { kind: Kind::AssertOutput, level: Some(Level::Error), absent: Some(true), ..Self::default() }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let (needs, takes): (&[&str], _) = match self.kind {
             Kind::Wait => (&[], "frames"),
-            Kind::WaitUntil => (&["expression"], "frames context_node minimum maximum"),
+            Kind::WaitUntil => (&["expression"], "frames context_node minimum maximum events"),
             Kind::Press => (&["action"], "frames"),
             Kind::Click => (&["target_node text"], "frames"),
             Kind::Type => (&["text"], "frames"),
             Kind::Input => (&["events"], "frames"),
             Kind::Set => (&["target_node", "property_name"], "value"),
+            Kind::Call => (&["target_node", "method_name"], "arguments"),
             Kind::Assert => (&["expression"], "context_node minimum maximum equals"),
             Kind::AssertOutput => (&["text level"], "absent"),
             Kind::Capture => (&[], "label"),
@@ -114,7 +178,8 @@ impl Step {
         };
         let events = self.input();
         let waits_for_layout = frame == 0 && events.iter().any(|event| event.r#type == InputKind::Click);
-        let needed = if self.kind == Kind::Press { None } else { events.iter().map(span).max() };
+        let needed =
+            if matches!(self.kind, Kind::Press | Kind::WaitUntil) { None } else { events.iter().map(span).max() };
         self.frames.or(needed.map(|frames| frames.saturating_add(waits_for_layout.into())))
     }
 
@@ -129,11 +194,11 @@ impl Step {
     }
 
     pub(crate) fn sought(&self) -> Option<Sought> {
-        (self.kind == Kind::AssertOutput).then(|| Sought {
-            text: self.text.clone().unwrap_or_default(),
-            level: self.level,
-            count: 0,
-        })
+        (self.kind == Kind::AssertOutput).then(|| Sought::new(self.text.as_deref().unwrap_or_default(), self.level))
+    }
+
+    pub(crate) fn context(&self) -> Option<NodePath> {
+        self.context_node.as_deref().filter(|path| !path.is_empty()).map(Into::into)
     }
 
     /// Why what an assertion read is not good enough.

@@ -1,0 +1,1 @@
+//! Adding and finding the nodes of a running game.

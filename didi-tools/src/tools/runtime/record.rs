@@ -1,0 +1,1 @@
+//! `runtime_record_scenario`.

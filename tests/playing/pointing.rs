@@ -1,0 +1,1 @@
+//! Clicking, dragging and touching as a person does.

@@ -1,0 +1,1 @@
+//! Recording a person at play.

@@ -1,0 +1,1 @@
+//! Values and signals over time.
