@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{CONFIRMATION_TOKEN, DRY_RUN, portable::UNIONS};
 use crate::Object;
 
-/// On an array: its description says where its items are explained, so they need not be listed again.
+/// On an array or an object: its description explains its items or members, so they need not be listed.
 const UNLISTED: &str = "x-unlisted";
 const EMPTY_WORDS: [&str; 12] = ["a", "an", "it", "its", "list", "most", "of", "one", "the", "this", "to", "which"];
 
@@ -28,8 +28,11 @@ fn properties(schema: &mut Object) -> impl Iterator<Item = (&String, &mut Object
 
 /// `names` are those of the tool and of the arguments on the way here.
 fn shorten(schema: &mut Object, names: &str, is_described: bool) {
-    if let (Some(_), Some(Value::Object(items))) = (schema.shift_remove(UNLISTED), schema.get_mut("items")) {
-        items.retain(|keyword, _| keyword == "type");
+    if schema.shift_remove(UNLISTED).is_some() {
+        schema.shift_remove("properties");
+        if let Some(Value::Object(items)) = schema.get_mut("items") {
+            items.retain(|keyword, _| keyword == "type");
+        }
     }
     schema.retain(|keyword, value| match keyword.as_str() {
         "minLength" | "maxLength" => false,

@@ -142,6 +142,13 @@ impl Gesture {
                     middle,
                 )
             }
+            InputKind::Drag | InputKind::Scroll | InputKind::Touch => {
+                return Err(Error::invalid("type", "This build cannot aim that kind of event."));
+            }
+            InputKind::ScreenTouch => with(&create("InputEventScreenTouch", asked), "position", position),
+            InputKind::ScreenDrag => {
+                return Ok(Self { start: vec![mouse("InputEventScreenDrag", asked, position)], ..gesture });
+            }
             InputKind::MouseMotion => {
                 return Ok(Self { start: vec![mouse("InputEventMouseMotion", asked, position)], ..gesture });
             }
