@@ -176,10 +176,8 @@ pub struct ReadTrace {}
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[doc(hidden)]
 pub struct Traced {
-    /// For an answer, in the order asked.
+    /// In the order asked.
     pub trace: Vec<Trace>,
-    /// For a drawing.
-    pub detailed: DetailedTrace,
 }
 
 impl Op for ReadTrace {
@@ -187,4 +185,16 @@ impl Op for ReadTrace {
     const POLICY: Policy = IN_GAME;
     type Effect = Read;
     type Output = Traced;
+}
+
+/// Asks for the same in detail.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[doc(hidden)]
+pub struct ReadDetailedTrace {}
+
+impl Op for ReadDetailedTrace {
+    const NAME: &'static str = "runtime_read_detailed_trace";
+    const POLICY: Policy = IN_GAME;
+    type Effect = Read;
+    type Output = DetailedTrace;
 }
