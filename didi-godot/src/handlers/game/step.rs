@@ -5,7 +5,10 @@ use std::time::{Duration, Instant};
 use didi_core::{Error, Result};
 use didi_tools::runtime::{Paused, RunFrames, SetPaused, StepEnd, Stepped, StopGame, Stopped};
 
-use super::{input, plan, rules};
+use super::{
+    input, plan, rules,
+    trace::{self, Tracer},
+};
 use crate::{
     base::{
         clock::{self, Running},
@@ -33,6 +36,7 @@ pub(super) async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
     let mut until = op.until.as_ref().map(condition).transpose()?;
     let probes = op.probes.iter().map(|probe| Sensor::of(probe)?.running_scripts(op.run_scripts));
     let probes = probes.collect::<Result<Vec<_>>>()?;
+    let mut tracer = Tracer::new(&op.trace, op.run_scripts)?;
     let gestures = input::prepare(&op.events)?;
     let mut strip = StripRecorder::for_step(&op)?;
 
@@ -41,6 +45,7 @@ pub(super) async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
         let sent = input::sent();
         let mut frames = 0;
         input::take_miss();
+        trace::sample(tracer.as_mut());
         let own_input = input::StepInput::schedule(gestures);
         let running = Running::start();
         let stopped_reason = loop {
@@ -58,6 +63,7 @@ pub(super) async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
             }
             frames::next().await;
             frames += 1;
+            trace::sample(tracer.as_mut());
             if let Some(miss) = input::take_miss() {
                 return Err(miss.with("frame", clock::frame()).with("frames", frames));
             }
@@ -75,10 +81,12 @@ pub(super) async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
             condition_met: until.is_some().then_some(is_met),
             condition: if is_met { None } else { until.map(Sensor::reading) },
             probes: probes.into_iter().map(Sensor::reading).collect(),
+            trace: tracer.as_ref().map(Tracer::short).unwrap_or_default(),
             moment: clock::moment(),
             released_input_events: input::sent() - sent,
             dropped_input_events: if dropped > 0 { Some(dropped) } else { None },
             photos: strip.map(StripRecorder::finish).transpose()?,
+            detailed_trace: if op.plot.is_some() { tracer.as_ref().map(Tracer::detailed) } else { None },
         })
     }))
 }

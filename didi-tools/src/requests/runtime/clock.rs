@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_default::DefaultFromSerde;
 use serde_with::skip_serializing_none;
 
-use super::{IN_GAME, InputEvent, Irreversible, Probe, Reading};
+use super::{DetailedTrace, IN_GAME, InputEvent, Irreversible, Plot, Probe, Reading, Trace, TraceItem};
 use crate::{
     format::{expression, names::NodePath},
     requests::{
@@ -102,6 +102,12 @@ pub struct RunFrames {
     #[serde(default)]
     #[schemars(length(max = 32))]
     pub probes: Vec<Probe>,
+    /// Expressions or signals to follow on every frame: ["$Player.velocity", "$Player.hit"].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-unlisted" = "items"))]
+    pub trace: Vec<TraceItem>,
+    /// Draw the trace.
+    pub plot: Option<Plot>,
     /// Let expressions run scripts' getters and methods.
     #[serde(default)]
     pub run_scripts: bool,
@@ -166,6 +172,9 @@ pub struct Stepped {
     /// In the order asked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<Reading>,
+    /// In the order asked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trace: Vec<Trace>,
     /// Where the game stands.
     #[serde(flatten)]
     pub moment: Moment,
@@ -176,6 +185,9 @@ pub struct Stepped {
     /// The strip, which the server takes out and attaches as an image.
     #[schemars(skip)]
     pub photos: Option<Photos>,
+    /// What the server takes out and draws, if a plot is wanted.
+    #[schemars(skip)]
+    pub detailed_trace: Option<DetailedTrace>,
 }
 
 impl Op for RunFrames {
@@ -186,6 +198,8 @@ impl Op for RunFrames {
 
     fn check(&self) -> Result<()> {
         self.until.as_deref().map(expression::parse).transpose().map_err(|error| error.blaming("until"))?;
+        TraceItem::check_all(&self.trace)?;
+        Plot::check(self.plot, &self.trace)?;
         InputEvent::check_all(&self.events).and_then(|()| Probe::check_all(&self.probes))
     }
 

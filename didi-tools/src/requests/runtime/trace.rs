@@ -105,6 +105,16 @@ pub enum Plot {
     Path,
 }
 
+impl Plot {
+    /// Refuses a plot of nothing.
+    pub fn check(plot: Option<Self>, trace: &[TraceItem]) -> Result<()> {
+        if plot.is_some() && trace.is_empty() {
+            return Err(Error::invalid("trace", "A plot draws the trace. Give one, such as [\"$Player.position\"]."));
+        }
+        Ok(())
+    }
+}
+
 /// What one item of a trace did.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

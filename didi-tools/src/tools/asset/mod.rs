@@ -5,6 +5,6 @@ pub(crate) mod configure;
 pub(crate) mod loops;
 mod outline;
 mod pair;
-mod picture;
+pub(crate) mod picture;
 pub(crate) mod reimport;
 mod view;

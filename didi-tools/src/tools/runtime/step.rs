@@ -1,11 +1,14 @@
-//! `runtime_step`, whose strip of frames the server turns into an image.
+//! `runtime_step`, whose strip of frames and whose plot the server turns into images.
 
 use didi_core::{Context, Destroy, Op, Plan, Policy, Result, Tool, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::replay::{self, Replayed};
+use super::{
+    replay::{self, Replayed},
+    trace::Drawing,
+};
 use crate::{
     project::blocking,
     requests::{
@@ -27,6 +30,8 @@ struct StepAnswer {
     #[serde(flatten)]
     stepped: Stepped,
     strip: Option<AttachedStrip>,
+    /// What there is to say of the plot.
+    plot_message: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -50,6 +55,8 @@ impl Tool for StepTool {
     }
 
     async fn call(self, cx: &Context) -> Result<StepAnswer> {
+        let plot = self.0.plot;
+        let items = self.0.trace.clone();
         let mut stepped = if self.0.strip_length().is_some() && is_replayable(cx).await? {
             step_with_replay(cx, self.0).await?
         } else {
@@ -59,7 +66,11 @@ impl Tool for StepTool {
             Some(photos) => Some(attach(cx, photos).await?),
             None => None,
         };
-        Ok(StepAnswer { stepped, strip })
+        let plot_message = match plot.zip(stepped.detailed_trace.take()) {
+            Some((plot, detailed)) => draw(cx, Drawing::new(plot, &items, detailed)).await?,
+            None => None,
+        };
+        Ok(StepAnswer { stepped, strip, plot_message })
     }
 }
 
@@ -78,6 +89,21 @@ async fn step_with_replay(cx: &Context, step: RunFrames) -> Result<Stepped> {
         photos.shoot.notes.push(message);
     }
     Ok(stepped)
+}
+
+async fn draw(cx: &Context, mut drawing: Drawing) -> Result<Option<String>> {
+    if let Some(order) = drawing.wanted_photograph() {
+        let photos = if is_replayable(cx).await? {
+            replay::ask(cx, &order).await.map(|replayed| {
+                drawing.note(replayed.message);
+                replayed.answer
+            })
+        } else {
+            cx.send(&order).await
+        };
+        drawing.set_level(photos);
+    }
+    drawing.attach(cx).await
 }
 
 async fn attach(cx: &Context, photos: Photos) -> Result<AttachedStrip> {

@@ -6,7 +6,7 @@ use embedded_graphics::{
     mono_font::{MonoFont, MonoTextStyle, iso_8859_1::FONT_9X15_BOLD},
     pixelcolor::Rgb888,
     prelude::*,
-    primitives::{Line, PrimitiveStyle},
+    primitives::{Circle, Line, PrimitiveStyle},
     text::{Baseline, Text},
 };
 use image::{Rgb, RgbImage, imageops};
@@ -91,6 +91,25 @@ impl Canvas {
         }
     }
 
+    pub(crate) fn polyline(&mut self, points: &[Position], color: Color, thickness: u32) {
+        for pair in points.windows(2) {
+            self.line(pair[0], pair[1], color, thickness);
+        }
+    }
+
+    /// Draws an open line with a black edge.
+    pub(crate) fn trail(&mut self, points: &[Position], color: Color) {
+        self.polyline(points, BLACK, 4);
+        self.polyline(points, color, 2);
+    }
+
+    pub(crate) fn dot(&mut self, center: Position, color: Color) {
+        for ([red, green, blue], diameter) in [(BLACK, 10), (color, 8)] {
+            let style = PrimitiveStyle::with_fill(Rgb888::new(red, green, blue));
+            let Ok(()) = Circle::with_center(point(center), diameter).into_styled(style).draw(self);
+        }
+    }
+
     /// Marks a point, and leaves the point itself uncovered.
     pub(crate) fn crosshair(&mut self, [x, y]: Position, color: Color) {
         for (color, thickness) in [(BLACK, 3), (color, 1)] {
@@ -120,17 +139,24 @@ impl Canvas {
     }
 
     fn line(&mut self, from: Position, to: Position, [red, green, blue]: Color, thickness: u32) {
-        let point = |position: Position| {
-            let [x, y] = position.map(|value| value.clamp(-REACH, REACH).round() as i32);
-            Point::new(x, y)
-        };
         let style = PrimitiveStyle::with_stroke(Rgb888::new(red, green, blue), thickness);
         let Ok(()) = Line::new(point(from), point(to)).into_styled(style).draw(self);
     }
 }
 
+fn point(position: Position) -> Point {
+    let [x, y] = position.map(|value| value.clamp(-REACH, REACH).round() as i32);
+    Point::new(x, y)
+}
+
 fn edges(corners: &[Position]) -> impl Iterator<Item = (Position, Position)> {
     corners.iter().copied().zip(corners.iter().copied().cycle().skip(1))
+}
+
+impl From<RgbImage> for Canvas {
+    fn from(image: RgbImage) -> Self {
+        Self(image)
+    }
 }
 
 impl OriginDimensions for Canvas {
