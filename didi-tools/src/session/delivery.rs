@@ -10,7 +10,8 @@ use didi_transport::link::{Folders, Lost, LostReason};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Sessions, effects, games::PrivateGames, refusals, routes::Route, unsaved};
+use super::{Sessions, effects, games::PrivateGames, recording::Fate, refusals, routes::Route, unsaved};
+use crate::requests::runtime::FRAME_NOTE;
 use crate::requests::{
     editor::{Effects, WorkingScene},
     policies::{EDITOR, GAME},
@@ -140,19 +141,24 @@ impl Sessions {
         let mut request = *request;
         let working_scene = memo.get().clone();
         request.memo = working_scene.as_ref();
-        let reply = match route.call(&request, ENGINE_DEADLINE + request.extra_time, cx).await {
+        let recording = self.any_recording(Some(&route.session.id)).await;
+        let mut reply = match route.call(&request, ENGINE_DEADLINE + request.extra_time, cx).await {
             Ok(reply) => reply,
             Err(lost) => {
+                if let Some(recording) = &recording
+                    && lost.may_have_run
+                {
+                    recording.add(&request, Fate::Lost);
+                }
                 if lost.may_have_run || lost.reason != LostReason::Deadline {
                     self.forget(&route).await;
                 }
                 return Err(Loss { route, lost, waited: started.elapsed(), repeated: false });
             }
         };
-        if request.mutates
-            && let Some(recording) = self.recording(Some(&route.session.id)).await
-        {
-            recording.add(&request, reply.result.as_deref().ok());
+        let frame = reply.notes.shift_remove(FRAME_NOTE).and_then(|frame| frame.as_u64());
+        if let (Some(recording), Some(frame)) = (recording, frame) {
+            recording.add(&request, Fate::Answered(reply.result.as_deref().ok(), frame));
         }
         let mut exchange = Exchange::new(session, reply.result);
         exchange.notes = reply.notes;

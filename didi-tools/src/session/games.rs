@@ -26,7 +26,7 @@ const STOP_TIME: Duration = Duration::from_secs(3);
 pub(crate) struct Games {
     /// By session id, oldest first.
     launched: IndexMap<String, Arc<Game>>,
-    /// Of those that are headless and in lockstep.
+    /// Of those that are in lockstep.
     recordings: HashMap<String, Arc<Recording>>,
     /// The last that was stopped, launched here or not, with its exit code.
     stopped: Option<(String, Option<i32>)>,
@@ -42,6 +42,9 @@ impl Games {
         }
     }
 }
+
+#[derive(Default)]
+struct LastRecording(tokio::sync::Mutex<Option<Arc<Recording>>>);
 
 /// The session ids of the games that one client has launched with a private `user://`.
 #[derive(Default)]
@@ -84,13 +87,28 @@ impl Sessions {
         self.games.lock().await.launched.get(id.or(chosen.as_ref().map(|chosen| &*chosen.session_id))?).cloned()
     }
 
-    /// From now on, each change to the game with `id` is added to `recording`.
-    pub(crate) async fn record_game(&self, id: &str, recording: Recording) {
-        self.games.lock().await.recordings.insert(id.into(), Arc::new(recording));
+    /// From now on, each change to its game is added to `recording`.
+    pub(crate) async fn record_game(&self, recording: Recording, cx: &Context) {
+        let recording = Arc::new(recording);
+        *cx.client_state::<LastRecording>().0.lock().await = Some(Arc::clone(&recording));
+        self.games.lock().await.recordings.insert(recording.session_id.clone(), recording);
+    }
+
+    /// The recording of the attached game, or else of the client's last game in lockstep, which may have ended.
+    pub(crate) async fn latest_recording(&self, cx: &Context) -> Option<Arc<Recording>> {
+        match self.any_recording(cx.named_session()).await {
+            Some(recording) => Some(recording),
+            None => cx.client_state::<LastRecording>().0.lock().await.clone(),
+        }
+    }
+
+    /// The same, if that game is headless, so that its pictures have to come from a replay.
+    pub(crate) async fn recording(&self, id: Option<&str>) -> Option<Arc<Recording>> {
+        self.any_recording(id).await.filter(|recording| recording.origin.headless)
     }
 
     /// The recording of the game with `id`, or else of the chosen one.
-    pub(crate) async fn recording(&self, id: Option<&str>) -> Option<Arc<Recording>> {
+    pub(super) async fn any_recording(&self, id: Option<&str>) -> Option<Arc<Recording>> {
         let chosen = self.chosen().await.map(|chosen| chosen.session_id);
         self.games.lock().await.recordings.get(id.or(chosen.as_deref())?).cloned()
     }

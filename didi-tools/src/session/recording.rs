@@ -1,6 +1,7 @@
-//! All that has been done to a headless game in lockstep, so that another game can do the same.
+//! All that has been done to a game in lockstep, so that another game can do the same.
 
 use std::{
+    ops::Range,
     path::PathBuf,
     sync::{Mutex, MutexGuard, PoisonError},
     time::SystemTime,
@@ -11,7 +12,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::{
     process::Scratch,
-    requests::runtime::{RunFrames, SetPaused, Stepped},
+    requests::runtime::{RunFrames, SetPaused, Stepped, StopGame},
 };
 
 const MAX_BYTES: usize = 32 << 20;
@@ -22,6 +23,7 @@ pub(crate) struct Origin {
     /// `None` stands for the main scene.
     pub scene: Option<String>,
     pub seed: i64,
+    pub headless: bool,
     pub extra_args: Vec<String>,
     pub time: SystemTime,
     /// Holds what the game found in `user://`.
@@ -32,10 +34,50 @@ pub(crate) struct Origin {
 pub(crate) struct RecordedRequest {
     pub op: &'static str,
     pub arguments: Box<RawValue>,
+    /// The frames that the game ran for it.
+    pub frames: Range<u64>,
+    pub was_refused: bool,
+    /// Whether it is a step that ended because its condition held.
+    pub met_condition: bool,
+}
+
+impl RecordedRequest {
+    /// A step without input.
+    pub(crate) fn wait(frames: Range<u64>) -> Option<Self> {
+        let arguments = to_raw_value(&RunFrames::default()).ok()?;
+        Some(Self { op: RunFrames::NAME, arguments, frames, was_refused: false, met_condition: false })
+    }
+
+    /// Its arguments, if it is an `O`.
+    pub(crate) fn as_op<O: Op>(&self) -> Option<O> {
+        if self.op == O::NAME { serde_json::from_str(self.arguments.get()).ok() } else { None }
+    }
+
+    pub(crate) fn frame_count(&self) -> u32 {
+        u32::try_from(self.frames.end - self.frames.start).unwrap_or(u32::MAX)
+    }
+
+    /// The arguments that repeat it. A step runs as many frames as it did, however long those take.
+    pub(crate) fn exact_arguments(&self) -> Box<RawValue> {
+        let Some(step) = self.as_op::<RunFrames>() else { return self.arguments.clone() };
+        let mut exact = RunFrames {
+            frames: Some(self.frame_count()),
+            events: step.events,
+            timeout_seconds: u64::MAX,
+            ..RunFrames::default()
+        };
+        // The scripts that its expressions ran may have changed the game.
+        if step.run_scripts {
+            let RunFrames { until, context_node, probes, trace, .. } = step;
+            exact = RunFrames { until, context_node, probes, trace, run_scripts: true, ..exact };
+        }
+        to_raw_value(&exact).unwrap_or_else(|_| self.arguments.clone())
+    }
 }
 
 pub(crate) struct Recording {
     pub origin: Origin,
+    pub session_id: String,
     log: Mutex<Log>,
 }
 
@@ -48,27 +90,59 @@ enum Log {
     Abandoned(&'static str),
 }
 
+/// What came of a request.
+pub(super) enum Fate<'a> {
+    /// With the game's frame after it.
+    Answered(Option<&'a RawValue>, u64),
+    /// The game may have crashed in it.
+    Lost,
+}
+
 impl Recording {
-    pub(crate) fn new(origin: Origin) -> Self {
-        Self { origin, log: Mutex::new(Log::Whole { requests: Vec::new(), bytes: 0 }) }
+    pub(crate) fn new(origin: Origin, session_id: &str) -> Self {
+        let log = Mutex::new(Log::Whole { requests: Vec::new(), bytes: 0 });
+        Self { origin, session_id: session_id.into(), log }
     }
 
     fn log(&self) -> MutexGuard<'_, Log> {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Adds a change that the game has run. A refused one counts too, since it may have been refused halfway.
-    pub(super) fn add(&self, request: &HostRequest<'_>, answer: Option<&RawValue>) {
+    /// Adds a request that the game has run. A refused one counts too, since it may have been refused halfway.
+    pub(super) fn add(&self, request: &HostRequest<'_>, fate: Fate<'_>) {
         let mut log = self.log();
         let Log::Whole { requests, bytes } = &mut *log else { return };
+        let start = requests.last().map_or(0, |last| last.frames.end);
+        let mut recorded = RecordedRequest {
+            op: request.op,
+            arguments: request.arguments.to_owned(),
+            frames: start..start,
+            was_refused: false,
+            met_condition: false,
+        };
+        match fate {
+            Fate::Answered(answer, frame) => {
+                recorded.frames.end = frame.max(start);
+                recorded.was_refused = answer.is_none();
+                recorded.met_condition = request.op == RunFrames::NAME && answer.is_some_and(has_met_condition);
+            }
+            Fate::Lost => recorded.frames.end += recorded.as_op::<RunFrames>().map_or(0, |step| step.limit().into()),
+        }
+
+        if !request.mutates {
+            // Some reads run frames, such as a profile.
+            if !recorded.frames.is_empty() {
+                requests.extend(RecordedRequest::wait(recorded.frames));
+            }
+            return;
+        }
         *bytes += request.arguments.get().len();
         if *bytes > MAX_BYTES {
             *log = Log::Abandoned("has had too many calls to replay");
-        } else if is_resuming(request) {
+        } else if recorded.as_op::<SetPaused>().is_some_and(|op| !op.paused) {
             *log = Log::Abandoned("has run in real time, which cannot be replayed");
-        } else {
-            let arguments = exact_step(request, answer).unwrap_or_else(|| request.arguments.to_owned());
-            requests.push(RecordedRequest { op: request.op, arguments });
+        } else if request.op != StopGame::NAME {
+            requests.push(recorded);
         }
     }
 
@@ -81,22 +155,6 @@ impl Recording {
     }
 }
 
-fn is_resuming(request: &HostRequest<'_>) -> bool {
-    request.op == SetPaused::NAME && serde_json::from_str(request.arguments.get()).is_ok_and(|op: SetPaused| !op.paused)
-}
-
-/// A step that runs as many frames as this one did, however long those take.
-fn exact_step(request: &HostRequest<'_>, answer: Option<&RawValue>) -> Option<Box<RawValue>> {
-    if request.op != RunFrames::NAME {
-        return None;
-    }
-    let step: RunFrames = serde_json::from_str(request.arguments.get()).ok()?;
-    let stepped: Stepped = serde_json::from_str(answer?.get()).ok()?;
-    let exact = RunFrames {
-        frames: Some(stepped.frames),
-        events: step.events,
-        timeout_seconds: u64::MAX,
-        ..RunFrames::default()
-    };
-    to_raw_value(&exact).ok()
+fn has_met_condition(answer: &RawValue) -> bool {
+    serde_json::from_str(answer.get()).is_ok_and(|stepped: Stepped| stepped.condition_met == Some(true))
 }

@@ -10,6 +10,7 @@ mod pointer;
 pub(crate) mod record;
 mod replay;
 mod rules;
+mod search;
 mod step;
 mod ticks;
 mod trace;
@@ -33,6 +34,8 @@ pub(crate) fn route(router: &mut Router) {
         .write(input::inject)
         .write(properties::set_in_game)
         .write(replay::skip_drawing)
+        .write(search::play_run)
+        .write(search::restart)
         .write(step::set_paused)
         .write(step::run_frames)
         .write(step::stop)

@@ -11,6 +11,7 @@ mod record;
 mod records;
 mod replay;
 mod rules;
+mod search;
 mod trace;
 mod user_data;
 mod watch;
@@ -23,8 +24,12 @@ use crate::requests::policies::GAME;
 
 pub use self::{
     clock::*, eval::*, explore::*, input::*, inspect::*, nodes::*, output::*, record::*, records::*, replay::*,
-    rules::*, trace::*, user_data::*, watch::*,
+    rules::*, search::*, trace::*, user_data::*, watch::*,
 };
+
+/// The note in which a game in lockstep says how many frames it has run, with every reply.
+#[doc(hidden)]
+pub const FRAME_NOTE: &str = "lockstep_frame";
 
 const IN_GAME: Policy = Policy::live(&[GAME]).locks(Locks::Nothing);
 

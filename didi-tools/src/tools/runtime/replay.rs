@@ -59,6 +59,19 @@ pub(crate) async fn ask<O: Op>(cx: &Context, op: &O) -> Result<Replayed<O::Outpu
     Ok(Replayed { answer, message })
 }
 
+/// The client's session in lockstep, which may have ended, and all that was done in it.
+pub(super) async fn session(cx: &Context) -> Result<(Arc<Recording>, Vec<RecordedRequest>)> {
+    let refusal = |message: String| {
+        let remedy = Remedy::call_with("runtime_launch", "lockstep", true, "Then drive it only with runtime_step.");
+        Error::new(Status::CONFLICT, message, remedy).coded("no_session_to_replay")
+    };
+    let Some(recording) = Sessions::of(cx)?.latest_recording(cx).await else {
+        return Err(refusal("No game has been launched in lockstep.".into()));
+    };
+    let requests = recording.requests().map_err(|reason| refusal(format!("The game {reason}.")))?;
+    Ok((recording, requests))
+}
+
 async fn start(cx: &Context, recording: &Recording, home: &Scratch, folders: &Folders) -> Result<Game> {
     let origin = &recording.origin;
     let start = Start {
@@ -87,7 +100,8 @@ async fn catch_up<'a>(
         let link = PrivateLink::join(game, folders).await?;
         link.ask(&SkipDrawing { particles_from: shown.frame.saturating_sub(PARTICLE_FRAMES) }).await?;
         for recorded in requests {
-            let mut request = HostRequest::of::<RunFrames>(&recorded.arguments);
+            let arguments = recorded.exact_arguments();
+            let mut request = HostRequest::of::<RunFrames>(&arguments);
             request.op = recorded.op;
             // The game may have refused it too. The comparison shows whether the two have parted.
             link.send(&request).await.ok();
@@ -106,7 +120,7 @@ async fn catch_up<'a>(
 }
 
 /// The paths of the first few nodes that have no like in the other game. Generated names differ, so paths do not count.
-fn differing<'a>(original: &'a [ShownNode], replayed: &'a [ShownNode]) -> Vec<&'a str> {
+pub(super) fn differing<'a>(original: &'a [ShownNode], replayed: &'a [ShownNode]) -> Vec<&'a str> {
     let mut surplus: HashMap<u32, i64> = HashMap::new();
     for (nodes, weight) in [(original, 1), (replayed, -1)] {
         for node in nodes {
@@ -123,7 +137,7 @@ fn differing<'a>(original: &'a [ShownNode], replayed: &'a [ShownNode]) -> Vec<&'
 }
 
 /// The first few files of the game that have changed since it started.
-async fn changed_files(cx: &Context, recording: Arc<Recording>) -> Result<Vec<String>> {
+pub(super) async fn changed_files(cx: &Context, recording: Arc<Recording>) -> Result<Vec<String>> {
     blocking(cx, move |project| {
         let origin = &recording.origin;
         let settings = project.game_settings()?;

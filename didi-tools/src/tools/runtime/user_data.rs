@@ -71,6 +71,13 @@ impl UserData {
     }
 }
 
+/// A private folder that starts as a copy of `content`, and becomes that of the client's last launch.
+pub(crate) async fn provide_copy(cx: &Context, content: PathBuf) -> Result<Arc<UserDir>> {
+    let dir = blocking(cx, move |project| UserDir::private(project, Some(&content)).map(Arc::new)).await?;
+    *cx.client_state::<LastLaunch>().0.lock().await = Some(Arc::clone(&dir));
+    Ok(dir)
+}
+
 /// The folder of the client's own last launch, or else that of the project's.
 async fn last_launch(cx: &Context) -> Result<Option<PathBuf>> {
     let own = cx.client_state::<LastLaunch>().0.lock().await.clone();

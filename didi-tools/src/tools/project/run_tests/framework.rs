@@ -20,6 +20,7 @@ pub(super) enum Framework {
     Auto,
     Gut,
     Gdunit4,
+    Scenarios,
 }
 
 /// Godot trims each argument, and then reads %20 as a space.
@@ -29,7 +30,11 @@ fn as_argument(path: &str) -> String {
 
 impl Framework {
     pub(super) fn name(self) -> &'static str {
-        if self == Self::Gdunit4 { "gdunit4" } else { "gut" }
+        match self {
+            Self::Gdunit4 => "gdunit4",
+            Self::Scenarios => "scenarios",
+            Self::Auto | Self::Gut => "gut",
+        }
     }
 
     fn script(self) -> &'static str {
@@ -43,14 +48,18 @@ impl Framework {
         exit_code == Some(0) || (self == Self::Gdunit4 && exit_code == Some(ORPHANS_EXIT_CODE))
     }
 
-    pub(super) fn installed(self, project: &Project) -> Result<Self> {
+    /// The unit test frameworks that this choice allows, and that the project has.
+    pub(super) fn all_installed(self, project: &Project) -> Vec<Self> {
         let wanted = [Self::Gut, Self::Gdunit4].into_iter().filter(|known| self == Self::Auto || self == *known);
-        match Vec::from_iter(wanted.filter(|known| project.on_disk(known.script()).is_file()))[..] {
+        wanted.filter(|known| project.on_disk(known.script()).is_file()).collect()
+    }
+
+    pub(super) fn installed(self, project: &Project) -> Result<Self> {
+        match self.all_installed(project)[..] {
             [only] => Ok(only),
             [] => {
-                let remedy = Remedy::none("Install GUT or GdUnit4 in addons/. runtime_run_scenario needs neither.");
-                Err(Error::new(Status::NOT_FOUND, "The project has no such test framework.", remedy)
-                    .coded("no_test_framework"))
+                let remedy = Remedy::none("Save a scenario with runtime_run_scenario, or install GUT or GdUnit4.");
+                Err(Error::new(Status::NOT_FOUND, "The project has no such tests.", remedy).coded("no_test_framework"))
             }
             _ => Err(Error::invalid("framework", "Both GUT and GdUnit4 are installed. Name one.")),
         }

@@ -12,7 +12,7 @@ use crate::{process::Scratch, project::Project, tools::runtime::records::Counts}
 pub(super) struct Failure {
     pub suite: String,
     /// Empty for a failure outside the suite's tests.
-    test: String,
+    pub test: String,
     pub message: String,
 }
 

@@ -1,50 +1,41 @@
-//! `project_run_tests`. Both frameworks are run by their own command lines, and report in JUnit's XML.
+//! `project_run_tests`, which runs unit tests and saved scenarios.
 
 mod assertions;
 mod framework;
 mod junit;
+mod scenarios;
+mod unit;
 
 use std::time::{Duration, Instant};
 
-use didi_core::{Context, Error, Policy, Read, Result, Tool, register};
+use didi_core::{Context, Policy, Read, Result, Tool, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::time::timeout;
 
-use self::{
-    framework::{Framework, GUT_CONFIGURATION},
-    junit::{Failure, Tally},
-};
+use self::{framework::Framework, junit::Failure, unit::UnitTests};
 use crate::{
     files,
-    process::{self, Game, Scratch, Sought},
-    project::Project,
-    requests::{
-        fields::number,
-        runtime::{Cause, Ending, Fault, Level},
-    },
+    format::limit,
+    project::{Project, blocking},
+    requests::{fields::number, runtime::Fault},
     tools::runtime::{
+        FILE_SUFFIX, Outcome, SavedScenario,
         records::{Counts, Evidence, Run},
-        scenario::report::Outcome,
     },
     up_to_date::bring_up_to_date,
 };
 
 const MAX_FAILURES: usize = 50;
-const USUAL_FOLDERS: [&str; 2] = ["res://test", "res://tests"];
-/// What the frameworks call the functions that run once for a whole script, and so belong to no test.
-const SUITE_HOOKS: [&str; 4] = ["before_all", "after_all", "before", "after"];
-const TAIL_LINES: usize = 40;
 
-/// Run the project's GUT or GdUnit4 tests in a headless engine, and report each failure.
+/// Run the saved scenarios, and the GUT or GdUnit4 tests, and report each failure.
 ///
 /// Keywords: unit tests, suite.
 #[derive(Deserialize, JsonSchema)]
 struct RunTests {
-    /// Needed only if both are installed.
+    /// Only this kind.
     #[serde(default)]
     framework: Framework,
-    /// Test scripts or folders. The default is GUT's configuration, or else res://test and res://tests.
+    /// Files or folders. The default is all.
     #[serde(default)]
     #[schemars(length(max = 256))]
     paths: Vec<String>,
@@ -65,106 +56,98 @@ fn usual_name() -> String {
 #[derive(Serialize, JsonSchema)]
 struct Tested {
     name: String,
-    verdict: Outcome,
-    summary: String,
+    #[serde(flatten)]
+    results: Results,
+    /// `scenarios`, if no unit tests were run.
     framework: &'static str,
     paths: Vec<String>,
-    counts: Counts,
-    failures: Vec<Failure>,
-    /// The tests that check nothing. They are not counted as passed.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    without_assertions: Vec<String>,
     truncated: bool,
-    /// The last lines, for a failure that belongs to no test.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    output_tail: Vec<String>,
-    /// Scripts that did not compile, or stopped at an error.
-    script_errors: Vec<Fault>,
     /// The files whose newest edits are only in the editor, and so were not tested.
     unsaved_files: Vec<String>,
     duration_ms: u128,
     record: Option<String>,
 }
 
-impl RunTests {
-    fn paths(&self, project: &Project, framework: Framework) -> Result<Vec<String>> {
-        let exists = |path: &&str| project.on_disk(path).exists();
-        if !self.paths.is_empty() || (framework == Framework::Gut && exists(&GUT_CONFIGURATION)) {
-            let found = |given: &String| match project.resolve(given, "paths")? {
-                folder if project.on_disk(&folder).is_dir() => Ok(folder.into()),
-                _ => project.existing(given, "paths"),
-            };
-            return self.paths.iter().map(found).collect();
+#[derive(Serialize, JsonSchema)]
+struct Results {
+    verdict: Outcome,
+    summary: String,
+    counts: Counts,
+    failures: Vec<Failure>,
+    /// The tests that check nothing. They are not counted as passed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    without_assertions: Vec<String>,
+    /// The last lines, for a failure that belongs to no test.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    output_tail: Vec<String>,
+    /// Scripts that did not compile, or stopped at an error.
+    script_errors: Vec<Fault>,
+}
+
+impl Results {
+    /// The results of unit tests, with those of scenarios.
+    fn and(mut self, scenarios: Self) -> Self {
+        // A framework finds no test in a folder that holds only scenarios.
+        if self.verdict == Outcome::Inconclusive && self.counts.tests == 0 {
+            return scenarios;
         }
-        let usual = Vec::from_iter(USUAL_FOLDERS.into_iter().filter(exists).map(String::from));
-        if usual.is_empty() {
-            Err(Error::invalid("paths", "There is no res://test or res://tests. Say where the tests are."))
-        } else {
-            Ok(usual)
+        if self.verdict != Outcome::Fail && scenarios.verdict != Outcome::Pass {
+            self.verdict = scenarios.verdict;
         }
+        self.summary = format!("{} {}", self.summary, scenarios.summary);
+        self.counts.tests += scenarios.counts.tests;
+        self.counts.passed += scenarios.counts.passed;
+        self.counts.failed += scenarios.counts.failed;
+        self.failures.extend(scenarios.failures);
+        self.without_assertions.extend(scenarios.without_assertions);
+        self
     }
 }
 
-/// All that is known of a run of tests.
-struct Testing<'t> {
-    framework: Framework,
-    /// `None` if the time ran out.
-    ending: Option<Ending>,
-    /// `None` if it left no report.
-    tally: Option<&'t Tally>,
-    script_errors: &'t [Fault],
-    has_parse_error: bool,
+/// What a call runs. It has at least one of the two.
+struct Selection {
+    unit_tests: Option<UnitTests>,
+    scenarios: Vec<String>,
 }
 
-impl Testing<'_> {
-    fn verdict(&self, patience: Duration) -> (Outcome, String) {
-        let Counts { tests, passed, failed, skipped } = self.tally.map(|tally| tally.counts).unwrap_or_default();
-        if let Some(failure) = self.failure(patience, failed, tests) {
-            return (Outcome::Fail, failure);
+impl Selection {
+    fn of(project: &Project, framework: Framework, given: &[String]) -> Result<Self> {
+        let found = |given: &String| match project.resolve(given, "paths")? {
+            folder if project.on_disk(&folder).is_dir() => Ok(folder.into()),
+            _ => project.existing(given, "paths"),
+        };
+        let mut paths: Vec<String> = given.iter().map(found).collect::<Result<_>>()?;
+
+        let mut scenarios = Vec::new();
+        if matches!(framework, Framework::Auto | Framework::Scenarios) {
+            let is_in =
+                |file: &str, path: &str| file == path || file.starts_with(&format!("{}/", path.trim_end_matches('/')));
+            scenarios = project.scenario_files();
+            scenarios.retain(|file| paths.is_empty() || paths.iter().any(|path| is_in(file, path)));
         }
-        match self.tally.map_or(&[][..], |tally| &tally.without_assertions) {
-            [] if passed == 0 => (Outcome::Inconclusive, "No test was run to its end.".into()),
-            [] => (Outcome::Pass, format!("{passed} of {tests} tests passed, with {skipped} skipped.")),
-            empty @ [first, ..] => {
-                let count = empty.len();
-                (
-                    Outcome::Inconclusive,
-                    format!("{passed} of {tests} tests passed, and {count} assert nothing, such as {first}."),
-                )
-            }
+        if scenarios.is_empty() {
+            return Ok(Self { unit_tests: Some(UnitTests::find(project, framework, paths)?), scenarios });
         }
+
+        paths.retain(|path| !path.ends_with(FILE_SUFFIX));
+        let names_only_scenarios = paths.is_empty() && !given.is_empty();
+        let names_a_script = paths.iter().any(|path| project.on_disk(path).is_file());
+        if names_only_scenarios || !(names_a_script || UnitTests::may_exist(project, framework, &paths)) {
+            return Ok(Self { unit_tests: None, scenarios });
+        }
+        Ok(Self { unit_tests: Some(UnitTests::find(project, framework, paths)?), scenarios })
     }
 
-    fn failure(&self, patience: Duration, failed: usize, tests: usize) -> Option<String> {
-        let Some(ending) = self.ending else {
-            return Some(format!("The tests were not done after {} s, and were ended.", patience.as_secs()));
-        };
-        // A test script that does not compile is passed over, and is in no count.
-        if self.has_parse_error {
-            let fault = self.script_errors.iter().find(|fault| fault.message.starts_with("Parse Error"));
-            return Some(
-                fault
-                    .map_or("A script does not compile.".into(), |fault| format!("A script does not compile: {fault}")),
-            );
+    /// The files and folders from which the run's dependencies are reached.
+    fn roots(&self, cx: &Context) -> Vec<String> {
+        let mut roots = self.scenarios.clone();
+        roots.extend(self.scenarios.iter().filter_map(|file| Some(SavedScenario::read(cx, file).ok()?.scene_path)));
+        match &self.unit_tests {
+            Some(tests) if tests.paths.is_empty() => roots.push(crate::project::root_path()),
+            Some(tests) => roots.extend(tests.paths.iter().cloned()),
+            None => {}
         }
-        if failed > 0 {
-            return Some(format!("{failed} of {tests} tests failed."));
-        }
-        if let Some(failure) = self.tally.and_then(|tally| tally.failures.first()) {
-            return Some(format!("{}: {}", failure.suite, failure.message));
-        }
-        let is_in_hook = |fault: &&Fault| {
-            let mut frames = fault.cause.stack.iter().chain([&fault.cause.location]);
-            frames.any(|frame| SUITE_HOOKS.contains(&&*frame.function) && !frame.file.starts_with("res://addons/"))
-        };
-        if let Some(fault) = self.script_errors.iter().find(is_in_hook) {
-            return Some(format!("A script stopped before or after its tests: {fault}"));
-        }
-        match self.tally {
-            _ if self.framework.is_success(ending.exit_code) => None,
-            Some(_) => Some(format!("The engine {ending}, though no test failed.")),
-            None => Some(format!("The engine {ending}, and left no report.")),
-        }
+        roots
     }
 }
 
@@ -175,57 +158,36 @@ impl Tool for RunTests {
     type Output = Tested;
 
     async fn call(self, cx: &Context) -> Result<Tested> {
-        let project = Project::of(cx)?;
-        let patience = Duration::from_secs(self.timeout_seconds);
-        let framework = self.framework.installed(project)?;
-        let paths = self.paths(project, framework)?;
-        let home = Scratch::new()?;
-        let godot = process::locate(cx).await.executable?;
+        let Self { framework, paths, name, timeout_seconds } = self;
+        let selection = blocking(cx, move |project| Selection::of(project, framework, &paths)).await?;
         bring_up_to_date(cx).await?;
-        let roots = if paths.is_empty() { vec![crate::project::root_path()] } else { paths.clone() };
-        let evidence = Evidence::gather(cx, roots).await?;
+        let evidence = Evidence::gather(cx, selection.roots(cx)).await?;
         let started = Instant::now();
-        cx.allow(patience + Duration::from_secs(30));
-        let parse_errors = Sought::new("Parse Error", Some(Level::Error));
-        let run = Game::start(framework.command(&godot, project, &home, &paths)?, None, vec![parse_errors])?;
-        let ending = process::reporting(cx, "Testing.", timeout(patience, run.ended())).await.ok();
-        run.kill().await;
-        let of_scripts = |fault: &&Fault| fault.cause.error_type == Cause::SCRIPT;
-        let script_errors: Vec<_> =
-            run.read(|transcript| transcript.faults.errors().filter(of_scripts).cloned().collect()).await;
-        let has_parse_error = run.read(|transcript| transcript.sought[0].count > 0).await;
+        let patience = Duration::from_secs(timeout_seconds);
 
-        let tally = Tally::of_report_in(&home, project);
-        let testing =
-            Testing { framework, ending, tally: tally.as_ref(), script_errors: &script_errors, has_parse_error };
-        let (verdict, summary) = testing.verdict(patience);
-        let Tally { counts, mut failures, mut without_assertions } = tally.unwrap_or_default();
-        let mut output_tail = Vec::new();
-        if verdict == Outcome::Fail && counts.failed == 0 {
-            let tail = |heard: &process::Transcript| {
-                Vec::from_iter(
-                    heard.ring.records().rev().take(TAIL_LINES).map(|record| format!("{:.300}", record.message)),
-                )
-            };
-            output_tail = run.read(tail).await;
-            output_tail.reverse();
-        }
-        let framework = framework.name();
-        let run = Run::Tests { framework: framework.into(), paths: paths.clone(), counts };
+        let Selection { unit_tests, scenarios } = selection;
+        let (mut results, framework, paths) = match unit_tests {
+            Some(tests) => {
+                let mut results = tests.run(cx, patience).await?;
+                if !scenarios.is_empty() {
+                    results = results.and(scenarios::run(cx, scenarios, started + patience).await);
+                }
+                (results, tests.framework.name(), tests.paths)
+            }
+            None => {
+                let results = scenarios::run(cx, scenarios.clone(), started + patience).await;
+                (results, Framework::Scenarios.name(), scenarios)
+            }
+        };
+        let run = Run::Tests { framework: framework.into(), paths: paths.clone(), counts: results.counts };
         Ok(Tested {
-            record: evidence.record(cx, &self.name, verdict, &summary, run).await,
-            name: self.name,
-            verdict,
-            summary,
+            record: evidence.record(cx, &name, results.verdict, &results.summary, run).await,
+            name,
+            truncated: limit::cut(&mut results.failures, MAX_FAILURES)
+                | limit::cut(&mut results.without_assertions, MAX_FAILURES),
+            results,
             framework,
             paths,
-            counts,
-            truncated: crate::format::limit::cut(&mut failures, MAX_FAILURES)
-                | crate::format::limit::cut(&mut without_assertions, MAX_FAILURES),
-            failures,
-            without_assertions,
-            output_tail,
-            script_errors,
             unsaved_files: files::unsaved(cx).await,
             duration_ms: started.elapsed().as_millis(),
         })

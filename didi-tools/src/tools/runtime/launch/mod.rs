@@ -2,6 +2,7 @@
 
 mod answer;
 mod outcome;
+mod rewind;
 
 use std::{
     path::{Path, PathBuf},
@@ -19,6 +20,7 @@ use tokio::time::timeout;
 use self::{
     answer::{Attached, Launched, Printed},
     outcome::{Health, Mode, Outcome},
+    rewind::Rewind,
 };
 use super::{
     replay::FIRST_USER_DATA,
@@ -49,7 +51,7 @@ const OTHER_JOBS: [&str; 9] =
 /// tools then work on it. With neither, it runs until it ends or its time is up, and this reports its errors.
 ///
 /// Keywords: play, playtest, start, try, main scene.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 struct Launch {
     /// The default is the main scene.
     scene_path: Option<String>,
@@ -58,6 +60,8 @@ struct Launch {
     lockstep: bool,
     /// For its random numbers, in lockstep.
     seed: Option<i64>,
+    /// Go back: replay the last lockstep game up to this frame.
+    rewind_to: Option<u64>,
     /// Leave it running, and attach.
     #[serde(default)]
     detach: bool,
@@ -112,21 +116,22 @@ impl Launch {
         if needs_scene { start::scene(project, self.scene_path.as_deref()) } else { Ok(None) }
     }
 
-    /// A recording of the game that is about to start, if a picture of it will need a replay.
-    async fn recording(&self, cx: &Context, godot: &Path, user_dir: &Arc<UserDir>) -> Result<Option<Recording>> {
-        let (Some(seed), true) = (self.mode().seed(), self.headless) else { return Ok(None) };
+    /// How the game that is about to start can be started again, if it is in lockstep.
+    async fn origin(&self, cx: &Context, godot: &Path, user_dir: &Arc<UserDir>) -> Result<Option<Origin>> {
+        let Some(seed) = self.mode().seed() else { return Ok(None) };
         let folder = Scratch::new()?;
         let copy = folder.path(FIRST_USER_DATA);
         let user_dir = Arc::clone(user_dir);
         blocking(cx, move |_| user_dir.copy_to(&copy)).await?;
-        Ok(Some(Recording::new(Origin {
+        Ok(Some(Origin {
             godot: godot.into(),
             scene: self.scene(Project::of(cx)?)?,
             seed,
+            headless: self.headless,
             extra_args: self.extra_args.clone(),
             time: SystemTime::now(),
             folder,
-        })))
+        }))
     }
 
     /// The Godot to run, and the command that does it.
@@ -156,6 +161,59 @@ impl Launch {
         let mut command = start.command(project)?;
         command.args(&self.extra_args);
         Ok((godot, command))
+    }
+
+    /// The `user_dir` is made only once nothing stands in the way.
+    async fn launch(&self, cx: &Context, user_dir: impl Future<Output = Result<Arc<UserDir>>>) -> Result<Launched> {
+        let (engine_executable, command) = self.command(cx).await?;
+        let attached_engine_version = cx.session().await.as_ref().and_then(session::engine_version);
+        bring_up_to_date(cx).await?;
+        let unsaved_files = files::unsaved(cx).await;
+        let user_dir = user_dir.await?;
+        let origin = self.origin(cx, &engine_executable, &user_dir).await?;
+        let game = Arc::new(Game::start(command, Some(user_dir), Vec::new())?);
+        let outcome = self.follow(cx, &game).await?;
+        if let (Outcome::Attached(attached), Some(origin)) = (&outcome, origin) {
+            Sessions::of(cx)?.record_game(Recording::new(origin, &attached.game_session.session_id), cx).await;
+        }
+        let Printed { faults, logs, logs_truncated, engine_version } = game.read(Printed::of).await;
+
+        let mode = self.mode();
+        let is_good = outcome.is_good(mode);
+        let remedy = match outcome {
+            Outcome::NotReady => Remedy::field("timeout_seconds"),
+            _ => Remedy::none("Repair what `diagnostics` names."),
+        };
+        let versions = engine_version.as_ref().zip(attached_engine_version.as_ref());
+        let mut summary = outcome.summary(mode, self.timeout_seconds, &faults);
+        // A concise answer has each error once, in its diagnostics.
+        if let (Some(error), false) = (faults.errors().next(), cx.is_concise()) {
+            summary += &format!(" Its first error: {error}");
+        }
+        let launched = Launched {
+            success: is_good && !(self.break_on_error && faults.error_count > 0),
+            exit_code: outcome.exit_code(),
+            summary,
+            errors: faults.errors().map(|error| error.message.clone()).collect(),
+            diagnostics: faults.kept.into_iter().map(Into::into).collect(),
+            logs,
+            logs_truncated,
+            unsaved_files,
+            kill_wait: None,
+            engine_executable,
+            matches_attached_engine: versions.map(|(own, attached)| own == attached),
+            engine_version,
+            attached_engine_version,
+            attached: match outcome {
+                Outcome::Attached(attached) => Some(*attached),
+                _ => None,
+            },
+        };
+        if mode.attaches() && !is_good {
+            let error = engine_refused(&launched.summary, remedy).coded("launch_failed");
+            return Err(if cx.is_concise() { error.reporting(launched.short()) } else { error.reporting(launched) });
+        }
+        Ok(launched)
     }
 
     /// Waits for what the mode asks for, within the time limit. The game is killed unless it gets attached.
@@ -231,61 +289,18 @@ impl Tool for Launch {
     type Output = Launched;
 
     async fn plan(&self, cx: &Context) -> Result<Plan> {
-        self.command(cx).await?;
-        let plan = Plan::changing(self.scene_path.as_deref().unwrap_or("the main scene"), ());
+        let rewind = Rewind::of(self, cx).await?;
+        let launch = rewind.as_ref().map_or(self, |rewind| &rewind.launch);
+        launch.command(cx).await?;
+        let plan = Plan::changing(launch.scene_path.as_deref().unwrap_or("the main scene"), ());
         self.user_data.add_to(plan, Project::of(cx)?)
     }
 
     async fn call(self, cx: &Context) -> Result<Launched> {
-        let (engine_executable, command) = self.command(cx).await?;
-        let attached_engine_version = cx.session().await.as_ref().and_then(session::engine_version);
-        bring_up_to_date(cx).await?;
-        let unsaved_files = files::unsaved(cx).await;
-        let user_dir = self.user_data.provide(cx).await?;
-        let recording = self.recording(cx, &engine_executable, &user_dir).await?;
-        let game = Arc::new(Game::start(command, Some(user_dir), Vec::new())?);
-        let outcome = self.follow(cx, &game).await?;
-        if let (Outcome::Attached(attached), Some(recording)) = (&outcome, recording) {
-            Sessions::of(cx)?.record_game(&attached.game_session.session_id, recording).await;
+        match Rewind::of(&self, cx).await? {
+            Some(rewind) => rewind.run(cx).await,
+            None => self.launch(cx, self.user_data.provide(cx)).await,
         }
-        let Printed { faults, logs, logs_truncated, engine_version } = game.read(Printed::of).await;
-
-        let mode = self.mode();
-        let is_good = outcome.is_good(mode);
-        let remedy = match outcome {
-            Outcome::NotReady => Remedy::field("timeout_seconds"),
-            _ => Remedy::none("Repair what `diagnostics` names."),
-        };
-        let versions = engine_version.as_ref().zip(attached_engine_version.as_ref());
-        let mut summary = outcome.summary(mode, self.timeout_seconds, &faults);
-        // A concise answer has each error once, in its diagnostics.
-        if let (Some(error), false) = (faults.errors().next(), cx.is_concise()) {
-            summary += &format!(" Its first error: {error}");
-        }
-        let launched = Launched {
-            success: is_good && !(self.break_on_error && faults.error_count > 0),
-            exit_code: outcome.exit_code(),
-            summary,
-            errors: faults.errors().map(|error| error.message.clone()).collect(),
-            diagnostics: faults.kept.into_iter().map(Into::into).collect(),
-            logs,
-            logs_truncated,
-            unsaved_files,
-            kill_wait: None,
-            engine_executable,
-            matches_attached_engine: versions.map(|(own, attached)| own == attached),
-            engine_version,
-            attached_engine_version,
-            attached: match outcome {
-                Outcome::Attached(attached) => Some(*attached),
-                _ => None,
-            },
-        };
-        if mode.attaches() && !is_good {
-            let error = engine_refused(&launched.summary, remedy).coded("launch_failed");
-            return Err(if cx.is_concise() { error.reporting(launched.short()) } else { error.reporting(launched) });
-        }
-        Ok(launched)
     }
 
     fn short_form(output: &Launched) -> Option<Object> {

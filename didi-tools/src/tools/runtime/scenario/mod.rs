@@ -1,11 +1,16 @@
 //! Scenarios: games that are played through steps and checks.
 
-mod pictures;
+pub(crate) mod pictures;
 pub(crate) mod player;
 pub(crate) mod report;
 pub(crate) mod run;
 pub(crate) mod saved;
+mod search;
+mod session;
+pub(crate) mod shrink;
 pub(crate) mod steps;
+mod symptom;
+mod timeline;
 mod tool;
 
 use didi_core::{Error, Result};
@@ -18,11 +23,15 @@ use super::start;
 use crate::{
     format::{expression, names::FilePath},
     project::Project,
-    requests::fields::{is_false, number, yes},
+    requests::{
+        fields::{is_false, number, yes},
+        runtime::{Plot, TraceItem},
+    },
 };
 
 /// How the name of a scenario's file ends.
 pub const FILE_SUFFIX: &str = ".scenario.json";
+const MAX_STEPS: usize = 1024;
 const USUAL_TIMEOUT_SECONDS: u32 = 60;
 
 /// What a scenario's file holds.
@@ -50,6 +59,11 @@ pub(crate) struct Scenario {
     /// Let expressions run scripts' getters and methods.
     #[serde(default, skip_serializing_if = "is_false")]
     pub run_scripts: bool,
+    /// As runtime_step takes it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-unlisted" = "items"))]
+    pub trace: Vec<TraceItem>,
+    pub plot: Option<Plot>,
     /// False gives the game a window, and a failure a picture.
     #[serde(default = "yes")]
     pub headless: bool,
@@ -59,7 +73,7 @@ pub(crate) struct Scenario {
     pub timeout_seconds: u64,
     /// In order, until one fails.
     #[serde(default)]
-    #[schemars(length(max = 1024))]
+    #[schemars(length(max = MAX_STEPS))]
     pub steps: Vec<Step>,
 }
 
@@ -74,6 +88,8 @@ impl Scenario {
             allowed_errors: Vec::new(),
             invariants: Vec::new(),
             run_scripts: false,
+            trace: Vec::new(),
+            plot: None,
             headless: true,
             timeout_seconds: USUAL_TIMEOUT_SECONDS.into(),
             steps,
@@ -81,6 +97,9 @@ impl Scenario {
     }
 
     pub(crate) fn check(&self, project: &Project) -> Result<()> {
+        if self.steps.len() > MAX_STEPS {
+            return Err(Error::invalid("steps", format!("A scenario can have {MAX_STEPS} steps.")));
+        }
         for (at, step) in self.steps.iter().enumerate() {
             step.check().map_err(|error| error.within(&format!("steps[{at}]")))?;
         }
@@ -90,6 +109,8 @@ impl Scenario {
         if self.allowed_errors.iter().any(|text| text.trim().is_empty()) {
             return Err(Error::invalid("allowed_errors", "An empty text would allow every error."));
         }
+        TraceItem::check_all(&self.trace)?;
+        Plot::check(self.plot, &self.trace)?;
         project.check_addon()?;
         self.scene(project).map(drop)
     }
@@ -103,6 +124,30 @@ impl Scenario {
                 project.existing(&main_scene.unwrap_or_default(), "scene_path")
             }
         }
+    }
+
+    /// The same without pictures and traces, which cost time and cannot change the verdict.
+    pub(crate) fn for_verdict_only(&self) -> Self {
+        Self { trace: Vec::new(), plot: None, ..self.without_captures(self.steps.len()) }
+    }
+
+    /// This scenario, and then the steps of `more`, with the settings of both.
+    pub(super) fn followed_by(mut self, more: Self) -> Result<Self> {
+        if more.scene_path.is_some() {
+            return Err(Error::invalid("scene_path", "What is replayed has its own scene."));
+        }
+        self.name = more.name.or(self.name);
+        self.seed = more.seed.or(self.seed);
+        self.plot = more.plot.or(self.plot);
+        self.allow_errors |= more.allow_errors;
+        self.run_scripts |= more.run_scripts;
+        self.headless &= more.headless;
+        self.timeout_seconds = self.timeout_seconds.max(more.timeout_seconds);
+        self.allowed_errors.extend(more.allowed_errors);
+        self.invariants.extend(more.invariants);
+        self.trace.extend(more.trace);
+        self.steps.extend(more.steps);
+        Ok(self)
     }
 
     /// One that asserts nothing could never pass, even once its error is mended. It then asserts that there is no error.

@@ -12,7 +12,7 @@ use crate::{
     process::Game,
     project::blocking,
     requests::{
-        runtime::{Evaluate, GetMoment, ReadInvariants, Reading, RunFrames, SetRules, StepEnd},
+        runtime::{Evaluate, GetMoment, ReadInvariants, Reading, RunFrames, SetRules, StepEnd, Trace},
         scene::{CallMethod, SetProperty, Writes},
         vision::{Framing, Photograph},
     },
@@ -23,6 +23,7 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Progress {
     pub steps: Vec<StepReport>,
+    pub trace: Vec<Trace>,
     /// A failure that is no step's.
     other_failure: Option<String>,
 }
@@ -88,6 +89,7 @@ impl<'a> Player<'a> {
                 && let Err(error) = self.perform(cx, step, &mut report).await
             {
                 report.failure = Some(error.to_string());
+                report.error_code = Some(error.code().into());
             }
             progress.steps.push(StepReport { frame: self.frame, ..report });
         }

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use crate::requests::runtime::{Fault, Reading};
+use crate::requests::runtime::{Fault, Reading, Trace};
+
+pub(super) const GAME_ENDED: &str = "game_ended";
 
 /// A verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -43,11 +45,17 @@ pub struct StepReport {
     pub dropped_input_events: Option<usize>,
     /// The invariant that was false after it.
     pub broken_invariant: Option<String>,
+    /// The code of its refusal, if that is why it failed.
+    pub error_code: Option<String>,
     /// Why it failed.
     pub failure: Option<String>,
 }
 
 impl StepReport {
+    pub(super) fn has_game_ended(&self) -> bool {
+        self.error_code.as_deref() == Some(GAME_ENDED)
+    }
+
     pub(super) fn fail(&mut self, failure: String, reading: Reading) {
         self.failure = Some(failure);
         if let Some(read) = reading.result {
@@ -102,7 +110,13 @@ pub struct Report {
     pub duration_ms: u64,
     /// Up to the first that failed.
     pub steps: Vec<StepReport>,
-    /// The errors that the game logged.
+    /// What the traced values and signals did.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trace: Vec<Trace>,
+    /// Whether the game crashed.
+    #[serde(default, skip_serializing_if = "crate::requests::fields::is_false")]
+    pub crashed: bool,
+    /// The errors that the game logged, apart from those in `allowed_errors`.
     pub errors: Vec<Fault>,
     /// Its last lines, if it failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -12,17 +12,24 @@ use tokio::time::timeout;
 use super::{
     Scenario,
     player::{Player, Progress},
-    report::{Outcome, Report},
+    report::{Outcome, Report, StepReport},
     steps::Step,
 };
 use crate::{
     files,
     process::{self, Game, Scratch, Sought, UserDir},
     project::Project,
+    requests::runtime::{ReadTrace, StartTrace},
     tools::runtime::{private_link::PrivateLink, start::Start},
 };
 
 const TAIL_LINES: usize = 20;
+const QUIT_TIME: Duration = Duration::from_secs(2);
+
+/// One for each core.
+pub(crate) fn games_at_once() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
 
 /// Sends requests of its own to the game of a run. An error fails the run.
 pub(crate) trait Observer: Send {
@@ -109,8 +116,14 @@ impl Scenario {
         progress: &mut Progress,
     ) -> Result<()> {
         let mut player = Player::join(private, self).await?;
+        if !self.trace.is_empty() {
+            player.link.ask(&StartTrace { trace: self.trace.clone(), run_scripts: self.run_scripts }).await?;
+        }
         observer.before_steps(&player.link).await?;
         player.play(cx, progress).await?;
+        if !self.trace.is_empty() {
+            progress.trace = player.link.ask(&ReadTrace {}).await?.trace;
+        }
         let observed = observer.after_steps(&player.link).await;
         if !self.headless && progress.failure().is_some() {
             player.capture(cx).await.ok();
@@ -126,7 +139,7 @@ impl Scenario {
         failure: Option<String>,
         started: Instant,
     ) -> Result<Report> {
-        let Progress { steps, .. } = progress;
+        let Progress { steps, trace, .. } = progress;
         let held = self.steps.iter().zip(&steps).filter(|(step, done)| step.is_assertion() && done.failure.is_none());
         let assertions = held.count() + if failure.is_none() { self.invariants.len() } else { 0 };
         let frames = steps.last().map_or(0, |last| last.frame);
@@ -135,6 +148,10 @@ impl Scenario {
             None if assertions == 0 => (Outcome::Inconclusive, "It ran, but it asserts nothing.".into()),
             None => (Outcome::Pass, format!("{assertions} of {assertions} assertions held, over {frames} frames.")),
         };
+        let has_ended = steps.last().is_some_and(StepReport::has_game_ended);
+        // A game that says that it quits may still take a moment to do so.
+        let crashed = has_ended
+            && timeout(QUIT_TIME, game.ended()).await.is_ok_and(|ending| ending.crashed || ending.exit_code.is_none());
         let (errors, output_tail) = game
             .read(|transcript| {
                 let tail = transcript.ring.records().rev().take(if verdict == Outcome::Fail { TAIL_LINES } else { 0 });
@@ -153,6 +170,8 @@ impl Scenario {
             frames,
             duration_ms: started.elapsed().as_millis() as u64,
             steps,
+            trace,
+            crashed,
             errors,
             output_tail,
             unsaved_files: files::unsaved(cx).await,

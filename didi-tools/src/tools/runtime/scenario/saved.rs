@@ -9,10 +9,11 @@ use crate::{
     files::{Change, Draft},
     format::BYTE_ORDER_MARK,
     project::{Project, index::Index, paths},
-    tools::runtime::{FILE_SUFFIX, Report, records::reach, user_data::UserData},
+    tools::runtime::{FILE_SUFFIX, Report, records::reach},
 };
 
 const MAX_NAME_BYTES: usize = 64;
+const CALL_ARGUMENTS: [&str; 7] = ["save_path", "save_failure", "replay", "shrink", "search", "dry_run", "request_id"];
 
 impl Project {
     /// The scenario file at the `res://` path `file`, as the arguments of `runtime_run_scenario`.
@@ -24,7 +25,7 @@ impl Project {
         let name = stem.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
         let name = name[name.len().saturating_sub(MAX_NAME_BYTES)..].trim_start_matches('_');
         arguments.entry("name").or_insert(if name.is_empty() { "scenario" } else { name }.into());
-        match ["save_path", "dry_run", "request_id"].into_iter().find(|name| arguments.contains_key(*name)) {
+        match CALL_ARGUMENTS.into_iter().find(|name| arguments.contains_key(*name)) {
             Some(stray) => {
                 Err(Error::invalid(stray, format!("`{stray}` is an argument of a call, and has no place in a file.")))
             }
@@ -35,8 +36,8 @@ impl Project {
 
 pub(crate) struct SavedScenario {
     file: String,
-    scene_path: String,
-    scenario: Scenario,
+    pub scene_path: String,
+    pub(super) scenario: Scenario,
 }
 
 impl SavedScenario {
@@ -57,8 +58,7 @@ impl SavedScenario {
 
     /// It takes no pictures.
     pub(crate) async fn run(self, cx: &Context) -> Result<Report> {
-        let judged = self.scenario.without_captures(self.scenario.steps.len());
-        judged.run_once(cx, Some(UserData::Empty.provide(cx).await?)).await
+        self.scenario.for_verdict_only().run_once(cx, None).await
     }
 }
 

@@ -13,7 +13,7 @@ use crate::{
         value::alike,
     },
     process::Sought,
-    requests::runtime::{InputEvent, InputKind, Level, Valued, check_bounds, check_members},
+    requests::runtime::{InputEvent, InputKind, Level, RunFrames, Valued, check_bounds, check_members},
 };
 
 const FEW_EVENTS: usize = 32;
@@ -95,12 +95,7 @@ pub(crate) fn from_input(events: Vec<(u64, InputEvent)>, frames: u64) -> Vec<Ste
     while let Some((start, events)) = groups.next() {
         let end = groups.peek().map_or(frames, |(next, _)| *next);
         let length = to_frames(end.saturating_sub(start)).max(1);
-        match Step::press(&events, length) {
-            Some((press, rest)) => steps.extend([Some(press), Step::wait(rest.into())].into_iter().flatten()),
-            None => {
-                steps.push(Step { kind: Kind::Input, frames: Some(length), events: Some(events), ..Step::default() })
-            }
-        }
+        steps.extend(Step::sending(events, length));
     }
     steps
 }
@@ -110,6 +105,17 @@ pub(super) fn to_frames(count: u64) -> u32 {
 }
 
 impl Step {
+    /// The plainest steps that send these events while `frames` run.
+    pub(super) fn sending(events: Vec<InputEvent>, frames: u32) -> Vec<Self> {
+        if events.is_empty() {
+            return Vec::from_iter(Self::wait(frames.into()));
+        }
+        match Self::press(&events, frames) {
+            Some((press, rest)) => [press].into_iter().chain(Self::wait(rest.into())).collect(),
+            None => vec![Self { kind: Kind::Input, frames: Some(frames), events: Some(events), ..Self::default() }],
+        }
+    }
+
     fn wait(frames: u64) -> Option<Self> {
         (frames > 0).then(|| Self { frames: Some(to_frames(frames)), ..Self::default() })
     }
@@ -172,15 +178,14 @@ impl Step {
 
     /// Unless it says otherwise, a step of input runs until the game has had all of it.
     pub(crate) fn frames_to_run(&self, frame: u64) -> Option<u32> {
-        let span = |event: &InputEvent| {
-            let held = event.hold_frames.unwrap_or((event.pressed.is_none() && event.r#type != InputKind::Text).into());
-            event.at_frame.unwrap_or(0).saturating_add(held).saturating_add(1)
-        };
-        let events = self.input();
-        let waits_for_layout = frame == 0 && events.iter().any(|event| event.r#type == InputKind::Click);
-        let needed =
-            if matches!(self.kind, Kind::Press | Kind::WaitUntil) { None } else { events.iter().map(span).max() };
-        self.frames.or(needed.map(|frames| frames.saturating_add(waits_for_layout.into())))
+        match self.kind {
+            Kind::Press | Kind::WaitUntil => self.frames,
+            _ => self.frames.or(InputEvent::span_of_all(&self.input(), frame)),
+        }
+    }
+
+    pub(super) fn most_frames(&self, frame: u64) -> u32 {
+        RunFrames { frames: self.frames_to_run(frame), until: self.condition(), ..RunFrames::default() }.limit()
     }
 
     /// What wait_until waits for.

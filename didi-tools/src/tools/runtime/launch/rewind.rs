@@ -1,0 +1,112 @@
+//! Going back to an earlier frame, in a new game that replays the session up to it.
+
+use std::{sync::Arc, time::Duration};
+
+use didi_core::{Context, Error, Host, HostRequest, Op, Result};
+
+use super::{Launch, answer::Launched};
+use crate::{
+    requests::runtime::{GetMoment, RunFrames, WatchInvariants},
+    session::{RecordedRequest, Recording, Sessions},
+    tools::runtime::{
+        replay::{self, FIRST_USER_DATA},
+        user_data::{self, UserData},
+    },
+};
+
+/// For each request of the replay.
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+pub(super) struct Rewind {
+    /// Starts the game as the session was started.
+    pub launch: Launch,
+    recording: Arc<Recording>,
+    requests: Vec<RecordedRequest>,
+}
+
+impl Rewind {
+    /// Nothing, if the launch is an ordinary one.
+    pub(super) async fn of(asked: &Launch, cx: &Context) -> Result<Option<Self>> {
+        let Some(frame) = asked.rewind_to else { return Ok(None) };
+        let sets_origin = asked.scene_path.is_some() || asked.seed.is_some() || !asked.extra_args.is_empty();
+        if sets_origin || asked.detach || asked.user_data != UserData::Empty {
+            return Err(Error::invalid("rewind_to", "The game starts as it did before, so give rewind_to alone."));
+        }
+        let (recording, requests) = replay::session(cx).await?;
+        let origin = &recording.origin;
+        let launch = Launch {
+            scene_path: origin.scene.clone(),
+            lockstep: true,
+            seed: Some(origin.seed),
+            headless: origin.headless && asked.headless,
+            extra_args: origin.extra_args.clone(),
+            ..asked.clone()
+        };
+        Ok(Some(Self { launch, requests: up_to(requests, frame)?, recording }))
+    }
+
+    pub(super) async fn run(self, cx: &Context) -> Result<Launched> {
+        let sessions = Sessions::of(cx)?;
+        let old_game = sessions.launched_game(Some(&self.recording.session_id)).await;
+        let first_user_data = self.recording.origin.folder.path(FIRST_USER_DATA);
+        let mut launched = self.launch.launch(cx, user_data::provide_copy(cx, first_user_data)).await?;
+        let Some(attached) = &mut launched.attached else { return Ok(launched) };
+        if let Some(old_game) = old_game {
+            old_game.kill().await;
+        }
+
+        let id = attached.game_session.session_id.clone();
+        let mut newly_refused = None;
+        for recorded in &self.requests {
+            let arguments = recorded.exact_arguments();
+            let mut request = HostRequest::of::<RunFrames>(&arguments);
+            request.op = recorded.op;
+            request.session_id = Some(&id);
+            request.extra_time = TIME_LIMIT;
+            request.client = cx.client_id();
+            if let Err(error) = sessions.send(request, cx).await.result
+                && !recorded.was_refused
+            {
+                newly_refused = Some(error);
+                break;
+            }
+        }
+        attached.moment = cx.send_to(&id, &GetMoment::default()).await?;
+        if let Some(error) = newly_refused {
+            return Err(error
+                .with("replay", "It went another way than the session, and has stopped.")
+                .with("frame", attached.moment.frame));
+        }
+
+        launched.summary =
+            format!("A new game has replayed the session, and is paused at frame {}.", attached.moment.frame);
+        let changed = replay::changed_files(cx, self.recording).await?;
+        if !changed.is_empty() {
+            launched.summary += &format!(" It has newer versions of {}.", changed.join(", "));
+        }
+        Ok(launched)
+    }
+}
+
+/// The requests that bring a game to `frame`. What was done to it at that frame is left out.
+fn up_to(mut requests: Vec<RecordedRequest>, frame: u64) -> Result<Vec<RecordedRequest>> {
+    let last_frame = requests.last().map_or(0, |last| last.frames.end);
+    if frame > last_frame {
+        return Err(Error::invalid("rewind_to", format!("The session has only run {last_frame} frames.")));
+    }
+    requests.retain(|request| request.frames.start < frame);
+    let Some(last) = requests.pop_if(|last| last.frames.end > frame) else { return Ok(requests) };
+    let frames = last.frames.start..frame;
+    match last.op {
+        RunFrames::NAME => requests.push(RecordedRequest { frames, ..last }),
+        WatchInvariants::NAME => requests.extend(RecordedRequest::wait(frames)),
+        op => {
+            let message = format!(
+                "{op} ran the frames from {} to {} in one piece. Go to one of those two.",
+                last.frames.start, last.frames.end
+            );
+            return Err(Error::invalid("rewind_to", message));
+        }
+    }
+    Ok(requests)
+}
