@@ -1,4 +1,4 @@
-//! Times scenarios beside the bare engine, and a game's frames with and without the bridge.
+//! Times scenarios and searches beside the bare engine, and a game's frames with and without the bridge.
 //!
 //! `docs/performance.md` has the method.
 
@@ -52,16 +52,37 @@ fn scenarios(project: &Project, bare: &Project) {
     }
 }
 
+/// The microseconds of one frame, without the engine's start.
+fn frame_time(project: &Project, scene: &str) -> f64 {
+    (run_frames(project, scene, IDLE_FRAMES + 1) - run_frames(project, scene, 1)) * 1000.0 / f64::from(IDLE_FRAMES)
+}
+
+fn searches(project: &Project, bare: &Project) {
+    println!(
+        "\n| Scene | Bare engine (frames/s) | Search (frames/s on each core) | To bare |\n| --- | --: | --: | --: |"
+    );
+    let mut didi = project.serve(&[]);
+    for scene in SCENES {
+        let search = json!({ "goal": "lights_left < 0", "score": "-lights_left", "seconds": 10 });
+        let mut rate = || {
+            let answer = didi.ok("runtime_run_scenario", json!({ "scene_path": scene, "search": search }));
+            let figure = |name: &str| answer["searched"][name].as_f64().unwrap();
+            figure("frames") * 1000.0 / figure("duration_ms") / figure("games_at_once")
+        };
+        let (alone, searched): (Vec<_>, Vec<_>) = (0..3).map(|_| (1e6 / frame_time(bare, scene), rate())).unzip();
+        let alone = median(alone);
+        let searched = median(searched);
+        println!("| {scene} | {alone:.0} | {searched:.0} | {:.2} |", searched / alone);
+    }
+}
+
 fn idle_bridge(project: &Project, bare: &Project) {
     println!(
         "\n| Scene | Bare frame (µs) | With the bridge (µs) | Added (µs) | Of that frame (%) | Of 1/60 s (%) |\n| --- | --: | --: | --: | --: | --: |"
     );
     for scene in SCENES {
-        let frame = |project| {
-            (run_frames(project, scene, IDLE_FRAMES + 1) - run_frames(project, scene, 1)) * 1000.0
-                / f64::from(IDLE_FRAMES)
-        };
-        let (alone, bridged): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (frame(bare), frame(project))).unzip();
+        let pair = |_| (frame_time(bare, scene), frame_time(project, scene));
+        let (alone, bridged): (Vec<_>, Vec<_>) = (0..RUNS).map(pair).unzip();
         let alone = median(alone);
         let bridged = median(bridged);
         let added = bridged - alone;
@@ -80,5 +101,6 @@ fn main() {
         project.godot_command(&["--import"]).output().unwrap();
     }
     scenarios(&project, &bare);
+    searches(&project, &bare);
     idle_bridge(&project, &bare);
 }

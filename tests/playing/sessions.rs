@@ -123,6 +123,7 @@ fn errors_are_allowed_one_by_one_and_a_failure_can_be_kept() {
     assert!(answer["not_saved"].as_str().unwrap().contains("save_failure"));
     didi.expect(RUN, with(&broken, json!({ "save_failure": true })), json!({ "saved_to": "res://new.scenario.json" }));
 
+    project.copy("examples/game/tests", "tests/");
     let tested = didi.ok("project_run_tests", json!({}));
     assert_holds(&tested, json!({ "verdict": "fail", "counts": { "tests": 3, "passed": 2, "failed": 1 } }));
     assert_eq!(tested["failures"][0]["suite"], "res://new.scenario.json");

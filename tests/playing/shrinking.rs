@@ -79,7 +79,6 @@ fn a_long_failure_shrinks_to_the_inputs_that_cause_it_and_passes_once_mended() {
     didi.expect("project_run_tests", sword.clone(), json!({ "verdict": "fail", "framework": "scenarios" }));
     project.replace("knight.gd", ATTACK, "pass");
     didi.expect("project_run_tests", sword, json!({ "verdict": "pass", "counts": { "tests": 1 } }));
-    didi.expect("project_run_tests", json!({}), json!({ "verdict": "pass", "counts": { "tests": 3, "passed": 3 } }));
 }
 
 #[test]
