@@ -72,10 +72,16 @@ impl Browser {
         self.ask("Emulation.setDeviceMetricsOverride", screen);
     }
 
+    /// `light` or `dark`.
+    pub fn set_color_scheme(&mut self, scheme: &str) {
+        let features = json!([{ "name": "prefers-color-scheme", "value": scheme }]);
+        self.ask("Emulation.setEmulatedMedia", json!({ "features": features }));
+    }
+
     /// The body, as a PNG.
     pub fn screenshot(&mut self) -> Vec<u8> {
         let clip = self.evaluate("({ ...document.body.getBoundingClientRect().toJSON(), scale: 1 })");
-        let picture = self.ask("Page.captureScreenshot", json!({ "clip": clip }));
+        let picture = self.ask("Page.captureScreenshot", json!({ "clip": clip, "captureBeyondViewport": true }));
         BASE64_STANDARD.decode(picture["data"].as_str().unwrap()).unwrap()
     }
 }

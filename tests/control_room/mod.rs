@@ -1,6 +1,6 @@
 //! `didi_control_room`: its answer here, and its page in a real browser.
 
-mod browser;
+pub mod browser;
 mod page;
 
 use serde_json::{Value, json};

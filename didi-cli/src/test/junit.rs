@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Case;
+use super::case::Case;
 
 #[derive(Serialize)]
 struct Suites {
@@ -58,7 +58,7 @@ pub(super) fn report(cases: &[Case]) -> Result<String> {
             class: "scenarios",
             time: case.time.as_millis() as f64 / 1000.0,
             failure: case.failure.as_deref().map(legal).map(|text| Failure { message: text.clone(), text }),
-            output: legal(&Vec::from_iter(case.output.iter().cloned().chain(attachment)).join("\n")),
+            output: legal(&Vec::from_iter(case.output().iter().cloned().chain(attachment)).join("\n")),
         }
     };
     let testcase = Vec::from_iter(cases.iter().map(entry));

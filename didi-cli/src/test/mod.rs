@@ -1,20 +1,23 @@
 //! `didi test`.
 
+mod case;
+mod html;
 mod junit;
+mod runner;
+mod shrink;
 
 use std::{
     fs,
     num::NonZeroUsize,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use anyhow::{Context, Result, ensure};
-use didi_core::{Attachment, Object};
-use didi_tools::{SCENARIO_SUFFIX, ScenarioOutcome, ScenarioReport, project::Project};
+use didi_tools::{SCENARIO_SUFFIX, project::Project};
 use futures::{StreamExt, stream};
-use serde_json::Value;
 
+use self::runner::Runner;
 use crate::{
     Exit,
     app::App,
@@ -34,25 +37,15 @@ pub(crate) struct Test {
     /// Write a JUnit report here
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Write a page here that explains each failure
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Save a short scenario that fails in the same way beside each one that fails
+    #[arg(long)]
+    shrink: bool,
     /// Where the screenshots of failures go [default: .didi/screenshots]
     #[arg(long, value_name = "DIR")]
     screenshots: Option<PathBuf>,
-}
-
-/// A scenario that has been run.
-struct Case {
-    /// From the project's root.
-    path: String,
-    time: Duration,
-    failure: Option<String>,
-    output: Vec<String>,
-    screenshot: Option<PathBuf>,
-}
-
-struct Runner<'a> {
-    options: &'a Options,
-    project: &'a Project,
-    screenshots: PathBuf,
 }
 
 pub(crate) fn run(options: &Options, test: &Test) -> Result<Exit> {
@@ -65,7 +58,7 @@ pub(crate) fn run(options: &Options, test: &Test) -> Result<Exit> {
     ensure!(!paths.is_empty(), "no such *{SCENARIO_SUFFIX} file is in {}", project.root().display());
 
     let screenshots = test.screenshots.clone().unwrap_or_else(|| project.root().join(".didi/screenshots"));
-    let runner = Runner { options, project: &project, screenshots };
+    let runner = Runner { options, test, project: &project, screenshots };
     let started = Instant::now();
     let jobs = test.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let cases =
@@ -77,6 +70,10 @@ pub(crate) fn run(options: &Options, test: &Test) -> Result<Exit> {
     cases.sort_by(|one, other| one.path.cmp(&other.path));
     if let Some(file) = &test.junit {
         write(file, junit::report(&cases)?.as_bytes())?;
+    }
+    if let Some(file) = &test.html {
+        write(file, html::report(&project, &cases, started.elapsed()).as_bytes())?;
+        print(format_args!("Report: {}\n", file.display()))?;
     }
     let failed = cases.iter().filter(|case| case.failure.is_some()).count();
     print(format_args!(
@@ -101,55 +98,4 @@ fn write(file: &Path, content: &[u8]) -> Result<()> {
         .transpose()
         .and_then(|_| fs::write(file, content))
         .with_context(|| format!("cannot write {}", file.display()))
-}
-
-impl Runner<'_> {
-    async fn run(&self, path: &str) -> Case {
-        let started = Instant::now();
-        let mut case =
-            Case { path: path.into(), time: Duration::ZERO, failure: None, output: Vec::new(), screenshot: None };
-        let stem = path.trim_end_matches(SCENARIO_SUFFIX);
-        let screenshot = self.screenshots.join(format!("{stem}.png"));
-        fs::remove_file(&screenshot).ok();
-        let played = async { self.play(self.project.scenario_arguments(&format!("res://{path}"))?).await }.await;
-        case.time = started.elapsed();
-        match played {
-            Err(error) => case.failure = Some(format!("{error:#}")),
-            Ok((report, _)) if report.verdict == ScenarioOutcome::Pass => {}
-            Ok((report, picture)) => {
-                let picture = if report.headless { self.replay_with_window(path, &report).await } else { picture };
-                case.screenshot =
-                    picture.and_then(|picture| write(&screenshot, &picture.bytes).ok()).map(|()| screenshot);
-                case.failure = Some(report.summary);
-                case.output = report.output_tail;
-            }
-        }
-        case
-    }
-
-    /// With its last picture. A server runs one mutation at a time, so each run has its own.
-    async fn play(&self, arguments: Object) -> Result<(ScenarioReport, Option<Attachment>)> {
-        let app = App::new(self.options, Some(self.project.clone()))?;
-        let mut answer = app.server.client().call("runtime_run_scenario", arguments.into()).await?;
-        Ok((serde_json::from_value(Value::from(answer.payload))?, answer.attachments.pop()))
-    }
-
-    /// A run is repeatable, so the same one with a window shows the failure.
-    async fn replay_with_window(&self, path: &str, report: &ScenarioReport) -> Option<Attachment> {
-        let failed = report.steps.last().filter(|last| last.failure.is_some())?;
-        let mut arguments = self.project.scenario_arguments(&format!("res://{path}")).ok()?;
-        arguments.insert("headless".into(), false.into());
-        let (again, picture) = self.play(arguments).await.ok()?;
-        let fails_alike = again.steps.last().is_some_and(|last| last.index == failed.index && last.failure.is_some());
-        if fails_alike { picture } else { None }
-    }
-}
-
-impl std::fmt::Display for Case {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mark = if self.failure.is_some() { "FAIL" } else { "ok  " };
-        writeln!(out, "{mark} {} ({:.2} s)", self.path, self.time.as_secs_f64())?;
-        self.failure.iter().try_for_each(|failure| writeln!(out, "      {failure}"))?;
-        self.screenshot.iter().try_for_each(|file| writeln!(out, "      Screenshot: {}", file.display()))
-    }
 }

@@ -11,7 +11,7 @@ pub(crate) mod sessions;
 pub(crate) mod start;
 mod step;
 pub(crate) mod stop;
-mod trace;
+pub(crate) mod trace;
 pub(crate) mod user_data;
 
 pub(crate) use self::scenario::saved::SavedScenario;

@@ -14,6 +14,8 @@ pub struct Chart {
     pub title: String,
     /// What it shows.
     pub body: ChartBody,
+    /// The value after the last frame, if it has ever changed.
+    pub last_value: Option<String>,
     /// How many changes or emissions it does not show.
     pub left_out: u64,
     /// Why some frames have nothing.
@@ -62,24 +64,29 @@ impl Chart {
     }
 
     fn of(trace: &Trace, last_frame: u64) -> Vec<Self> {
-        let chart = |title: String, body| Self {
+        let chart = |title: String, body, last_value| Self {
             title,
             body,
+            last_value,
             left_out: trace.left_out.unwrap_or_default(),
             read_error: trace.read_error.clone(),
         };
         let points = trace.points();
         if trace.emissions.is_some() {
-            return vec![chart(trace.name.clone(), marks(points))];
+            return vec![chart(trace.name.clone(), marks(points), None)];
         }
+        let of_values = |title, points: &[TracePoint]| {
+            let last = points.last().filter(|last| points.iter().any(|point| point.1 != last.1));
+            chart(title, body(points, last_frame), last.map(|last| text_of(&last.1)))
+        };
         let axes = points.iter().find_map(|point| axes(&point.1));
         let Some(axes) = axes.filter(|_| points.len() > 1) else {
-            return vec![chart(trace.name.clone(), body(points, last_frame))];
+            return vec![of_values(trace.name.clone(), points)];
         };
         let of_axis = |axis: &str| {
             let component = |TracePoint(frame, value): &_| TracePoint(*frame, value.get(axis).unwrap_or(value).clone());
             let points: Vec<_> = points.iter().map(component).collect();
-            chart(format!("{}.{axis}", trace.name), body(&points, last_frame))
+            of_values(format!("{}.{axis}", trace.name), &points)
         };
         axes.into_iter().map(of_axis).collect()
     }
@@ -174,7 +181,7 @@ fn text_of(value: &Value) -> String {
         return format!("({})", components.join(", "));
     }
     match value {
-        Value::String(text) => text.clone(),
+        Value::String(text) if !text.is_empty() => text.clone(),
         Value::Number(number) if number.is_f64() => Chart::label(number.as_f64().unwrap_or_default()),
         // A node is known by its name.
         Value::Object(node) if node.contains_key("type") && node.contains_key("name") => text_of(&node["name"]),

@@ -81,10 +81,14 @@ fn page(charts: &[Chart], axis: Axis) -> Canvas {
 }
 
 fn title(chart: &Chart) -> String {
-    match chart.left_out {
-        0 => format!("{:.90}", chart.title),
-        left_out => format!("{:.70} ({left_out} left out)", chart.title),
+    let mut title = format!("{:.50}", chart.title);
+    if let Some(last) = &chart.last_value {
+        title += &format!(", ends as {last:.20}");
     }
+    if chart.left_out > 0 {
+        title += &format!(" ({} left out)", chart.left_out);
+    }
+    title
 }
 
 struct Row<'a> {

@@ -1,13 +1,29 @@
 //! The further runs that take a scenario's pictures.
 
+pub(crate) mod examine;
+mod plot;
+mod suspects;
+
 use didi_core::{Context, Error, Result};
 
+use self::plot::Plotter;
 use super::{
     Scenario,
     report::{Outcome, Report},
     steps::{Kind, Step},
 };
-use crate::tools::runtime::user_data::UserData;
+use crate::{
+    requests::runtime::{Plot, SkipDrawing},
+    tools::runtime::{private_link::PrivateLink, user_data::UserData},
+};
+
+/// Long enough for most particle effects to fill.
+const PARTICLE_FRAMES: u64 = 120;
+
+/// Lets a game with a window run its `frames` as a headless one does, and about as fast.
+async fn skip_drawing(link: &PrivateLink<'_>, frames: u64) -> Result<()> {
+    link.ask(&SkipDrawing { particles_from: frames.saturating_sub(PARTICLE_FRAMES) }).await.map(drop)
+}
 
 impl Scenario {
     /// The same without its captures, which then take no time and need no window.
@@ -17,17 +33,32 @@ impl Scenario {
         scenario
     }
 
+    /// The steps that `report` has come to, without their captures.
+    fn up_to(&self, report: &Report) -> Self {
+        let mut scenario = self.without_captures(self.steps.len());
+        scenario.steps.truncate(report.steps.len());
+        scenario
+    }
+
+    /// An error that only comes with a window must not end the run, unless an error is to end it anyway.
+    fn with_window(&self, report: &Report) -> Self {
+        Self { headless: false, allow_errors: self.allow_errors || report.errors.is_empty(), ..self.clone() }
+    }
+
+    fn skip_assertions(&mut self) {
+        for step in &mut self.steps {
+            step.is_skipped |= matches!(step.kind, Kind::Assert | Kind::AssertOutput);
+        }
+    }
+
     /// The runs with a window that take the pictures which the judged run cannot, without changing its verdict.
     ///
     /// A window makes a game do more, and a picture before the first frame has to run that frame.
     fn picture_runs(&self) -> (Self, Vec<Self>) {
         let is_capture = |step: &Step| step.kind == Kind::Capture;
         let start = self.steps.iter().take_while(|step| !step.runs_frames()).count();
-        let mut replay = Self { headless: false, allow_errors: true, ..self.clone() };
-        replay
-            .steps
-            .iter_mut()
-            .for_each(|step| step.is_skipped = matches!(step.kind, Kind::Assert | Kind::AssertOutput));
+        let mut replay = Self { headless: false, allow_errors: true, trace: Vec::new(), plot: None, ..self.clone() };
+        replay.skip_assertions();
 
         let mut runs = Vec::new();
         if self.steps[..start].iter().any(is_capture) {
@@ -45,30 +76,36 @@ impl Scenario {
     /// Judges it, and then takes its pictures.
     pub(super) async fn run(&self, cx: &Context, user_data: UserData) -> Result<Report> {
         let (judged, picture_runs) = self.picture_runs();
+        let further_runs = picture_runs.len() + usize::from(self.headless && self.plot == Some(Plot::Path));
         let mut user_dirs = match user_data {
             // The person's own folder must see only one run.
             UserData::Real => {
-                let mut copies = UserData::Copy.provide_several(cx, picture_runs.len()).await?;
+                let mut copies = UserData::Copy.provide_several(cx, further_runs).await?;
                 copies.push(user_data.provide(cx).await?);
                 copies
             }
-            _ => user_data.provide_several(cx, picture_runs.len() + 1).await?,
+            _ => user_data.provide_several(cx, further_runs + 1).await?,
         };
         let user_dir = user_dirs.pop().ok_or_else(|| Error::internal("No folder was made for the game."))?;
-        let mut report = judged.run_once(cx, Some(user_dir)).await?;
-        for (mut replay, user_dir) in picture_runs.into_iter().zip(user_dirs) {
+        let mut plotter = Plotter::new(self);
+        let mut report = judged.run_observed(cx, Some(user_dir), &mut plotter).await?;
+        for mut replay in picture_runs {
             if report.verdict == Outcome::Fail && replay.steps.len() >= report.steps.len() {
                 // The last picture then shows the failure.
                 let capture = self.steps.iter().find(|step| step.kind == Kind::Capture);
                 replay.steps.truncate(report.steps.len());
                 replay.steps.extend(capture.cloned());
             }
-            match replay.run_once(cx, Some(user_dir)).await {
+            match replay.run_once(cx, user_dirs.pop()).await {
                 Ok(replayed) if replayed.verdict != Outcome::Fail || report.verdict == Outcome::Fail => {}
                 Ok(replayed) => report.captures_failed = Some(replayed.summary),
                 Err(error) if cx.is_cancelled() => return Err(error),
                 Err(error) => report.captures_failed = Some(error.to_string()),
             }
+        }
+        if let Some(message) = plotter.attach(cx, &report, user_dirs.pop()).await? {
+            let earlier = report.captures_failed.map(|earlier| earlier + " ");
+            report.captures_failed = Some(earlier.unwrap_or_default() + &message);
         }
         Ok(report)
     }
