@@ -108,6 +108,15 @@ impl App {
 
     /// Runs `work` until it ends or the process is told to, then ends any editor or game that it started.
     pub(crate) fn run<T>(&self, work: impl Future<Output = T>) -> Result<Option<T>> {
+        self.run_until(told_to_stop(), work)
+    }
+
+    /// The same, for a command that decides for itself when it has been told to end.
+    pub(crate) fn run_until<T>(
+        &self,
+        stop: impl Future<Output = std::io::Result<()>>,
+        work: impl Future<Output = T>,
+    ) -> Result<Option<T>> {
         // One thread: a call is a few hops between channels, and more threads would only add wake-ups.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let work = async {
@@ -119,7 +128,7 @@ impl App {
         let outcome = runtime.block_on(async {
             let outcome = tokio::select! {
                 biased;
-                Ok(()) = told_to_stop() => None,
+                Ok(()) = stop => None,
                 outcome = work => Some(outcome),
             };
             #[cfg(feature = "live")]

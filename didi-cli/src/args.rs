@@ -16,6 +16,7 @@ const EXAMPLES: &str = r#"Examples:
   didi check -p my-game                Check what has changed
   didi audit -p my-game                Find what is broken or unused
   didi test -p my-game                 Play its scenarios
+  didi record -p my-game               Play it yourself, and get a scenario
   didi checkpoint take                 Keep its files as they are now
   didi tools scene_set_property        Describe a tool
   didi call script_reflect_class '{"class_name": "Timer"}'"#;
@@ -70,6 +71,9 @@ pub(crate) enum Command {
     /// Run the project's scenario files
     #[cfg(feature = "live")]
     Test(crate::test::Test),
+    /// Play the game, and keep what you did as a scenario
+    #[cfg(feature = "live")]
+    Record(crate::record::Record),
     /// Print a script that completes commands and flags in a shell
     Completions(crate::completions::Completions),
 }
@@ -78,7 +82,7 @@ impl Command {
     pub(crate) fn reads_answers(&self) -> bool {
         match self {
             #[cfg(feature = "live")]
-            Self::Check(_) | Self::Test(_) => true,
+            Self::Check(_) | Self::Test(_) | Self::Record(_) => true,
             #[cfg(feature = "bridge")]
             Self::Doctor(_) => true,
             Self::Audit(_) | Self::Checkpoint(_) | Self::Tools(_) => true,
@@ -129,7 +133,7 @@ pub(crate) struct Options {
     pub project_tools: bool,
     /// Run confirmed tools without confirmation [env: DIDI_YOLO=1]
     #[arg(long, global = true)]
-    yolo: bool,
+    pub yolo: bool,
     /// Also confirm every change that has no undo
     #[arg(long, global = true, conflicts_with = "yolo")]
     pub require_confirm: bool,

@@ -29,6 +29,8 @@ mod logging;
 #[cfg(feature = "mailbox")]
 mod mailbox;
 mod manifest;
+#[cfg(feature = "live")]
+mod record;
 mod reply;
 mod serve;
 #[cfg(feature = "bridge")]
@@ -155,6 +157,8 @@ fn run(Args { version, dump_tool_manifest, mut options, listen, command }: Args)
         Some(Command::Doctor(doctor)) => doctor::run(&options, &doctor),
         #[cfg(feature = "live")]
         Some(Command::Test(test)) => test::run(&options, &test),
+        #[cfg(feature = "live")]
+        Some(Command::Record(record)) => record::run(options, &record),
     }
 }
 

@@ -93,6 +93,9 @@ pub use self::{
         control_room::server_log,
         managed::Workspace,
         project::check::{CheckReport, NotChecked},
+        runtime::start::recording::{
+            Difference, LikelyCause, RecordingEnd, RecordingRemote, RecordingReport, RecordingStage, Replayed, Shrunk,
+        },
         runtime::scenario::{
             FILE_SUFFIX as SCENARIO_SUFFIX,
             report::{Outcome as ScenarioOutcome, Report as ScenarioReport, StepReport},

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use self::person::Person;
 use crate::support::{COMPATIBILITY, DIDI, Display, Engine, Mcp, Project, assert_holds, eventually, parse, write};
 
-const PAGES: [&str; 6] = ["Dashboard", "Activity", "Connect", "Log", "Settings", "Diagnostics"];
+const PAGES: [&str; 7] = ["Dashboard", "Activity", "Record", "Connect", "Log", "Settings", "Diagnostics"];
 const PAUSE: &str = "Pause Agents' Edits";
 const MEADOW: &str = "res://meadow.tscn";
 
@@ -332,5 +332,34 @@ fn every_script_of_the_tab_is_typed() {
     assert!(scripts.len() > PAGES.len());
     for script in scripts {
         project.run_godot(&["--check-only", "--script", script.to_str().unwrap()]);
+    }
+}
+
+/// With `DIDI_SCREENSHOTS` set to a folder, it leaves a picture of the result there.
+#[test]
+fn a_button_records_the_current_scene_and_shows_its_failure() {
+    let (project, person) = game();
+    let script = "extends Node\nfunc _process(_delta):\n\tif Engine.get_process_frames() == 30:\n\
+                  \t\tpush_error(\"The door is stuck.\")\n\t\tget_tree().quit()\n";
+    let scene = "[gd_scene format=3]\n[ext_resource type=\"Script\" path=\"res://door.gd\" id=\"1\"]\n\
+                 [node name=\"Door\" type=\"Node\"]\nscript = ExtResource(\"1\")\n";
+    project.write("door.gd", script);
+    project.write("door.tscn", scene);
+    let display = Display::start();
+    let _editor = project.start(display.showing(editor_command(&project), COMPATIBILITY));
+    agent(&project, "tester").ok("scene_open", json!({ "scene_path": "res://door.tscn" }));
+
+    person.turn_to("Record");
+    person.press("Record Current Scene");
+    assert_eq!(person.ask(json!(["press", "Record Main Scene"])), false, "one recording runs at a time");
+    let page = person.reads("Saved");
+    assert!(
+        page.contains("It repeats, and shows a failure") && page.contains("door.gd:4: The door is stuck."),
+        "{page}"
+    );
+    assert_eq!(parse(&project.read("tests/recording_short.scenario.json"))["scene_path"], "res://door.tscn");
+    person.press("Show Short Scenario");
+    if let Ok(folder) = env::var("DIDI_SCREENSHOTS") {
+        person.ask(json!(["photograph", format!("{folder}/tab-record-result.png")]));
     }
 }

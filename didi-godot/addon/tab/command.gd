@@ -4,13 +4,17 @@ extends Node
 
 ## [param complaint] is the standard error, or why the program did not run to its end.
 signal finished(output: String, complaint: String)
+## The program has written more to its standard error.
+signal spoke
 
 const PATIENCE_MS := 30_000
 const CHUNK_BYTES := 16_384
 const MAX_BYTES := 1 << 20
 
+## When it is given up.
+var deadline_ms: float = Time.get_ticks_msec() + PATIENCE_MS
+
 var _pid := -1
-var _deadline := Time.get_ticks_msec() + PATIENCE_MS
 var _output := Stream.new()
 var _errors := Stream.new()
 
@@ -44,18 +48,25 @@ func _process(_delta: float) -> void:
 		return
 	# Asked first, so that nothing it writes just before its end is missed.
 	var is_running := OS.is_process_running(_pid)
+	var bytes_before := _errors.bytes.size()
 	_output.drain()
 	_errors.drain()
+	if _errors.bytes.size() > bytes_before:
+		spoke.emit()
 	if not is_running:
 		_pid = -1
 		_finish(_errors.text())
-	elif Time.get_ticks_msec() > _deadline:
+	elif Time.get_ticks_msec() > deadline_ms:
 		_finish("It did not finish in %d seconds." % (PATIENCE_MS / 1000.0))
 
 
 func _exit_tree() -> void:
 	if _pid >= 0 and OS.is_process_running(_pid):
 		OS.kill(_pid)
+
+
+func last_error_line() -> String:
+	return _errors.text().rsplit("\n", true, 1)[-1]
 
 
 func _finish(complaint: String) -> void:

@@ -7,6 +7,7 @@ signal changed
 const Command := preload("command.gd")
 const Fields := preload("fields.gd")
 const Preferences := preload("preferences.gd")
+const Recorder := preload("recorder.gd")
 const PATH_FILE := "res://addons/didi/bin/server-path"
 const FRESH_MS := 30_000
 const CLIENTS: Dictionary[String, String] = {
@@ -25,6 +26,7 @@ var build_id := ""
 var steps: Array[Step] = []
 ## Why the program gave no answer, if it gave none.
 var failure := ""
+var recorder := Recorder.new()
 
 var _checkup: Command
 var _checked_at_ms := -FRESH_MS
@@ -46,6 +48,11 @@ class Step:
 
 	func is_faulty() -> bool:
 		return state in ["warn", "fail"]
+
+
+func _init() -> void:
+	add_child(recorder)
+	recorder.changed.connect(changed.emit)
 
 
 static func project_path() -> String:

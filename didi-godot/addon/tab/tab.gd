@@ -9,6 +9,7 @@ const Widgets := preload("widgets.gd")
 const PAGES: Dictionary[String, GDScript] = {
 	"Dashboard": preload("dashboard.gd"),
 	"Activity": preload("activity.gd"),
+	"Record": preload("record.gd"),
 	"Connect": preload("connect.gd"),
 	"Log": preload("log.gd"),
 	"Settings": preload("settings.gd"),

@@ -48,6 +48,7 @@ pub fn on_frame() {
         Ok(mut bridge) => match bridge.get_or_insert_with(Bridge::new) {
             game @ Bridge { role: Role::Game, .. } => {
                 clock::count_frame();
+                game::record::after_frame();
                 game.serve_game();
             }
             editor @ Bridge { role: Role::Editor, .. } => pacer::pace(|idle_until| editor.serve_editor(idle_until)),
@@ -113,6 +114,7 @@ impl Bridge {
             service.serve(Some(idle_until));
         }
         game::input::send_due();
+        game::record::before_frame();
     }
 }
 

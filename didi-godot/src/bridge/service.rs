@@ -10,7 +10,11 @@ use std::{
 };
 
 use didi_core::{Error, Object, Result, members};
-use didi_tools::{disk::BEHIND_DISK, editor::Effects, runtime::Level};
+use didi_tools::{
+    disk::BEHIND_DISK,
+    editor::Effects,
+    runtime::{FRAME_NOTE, Level},
+};
 use didi_transport::link::{Identity, Listener, Request};
 
 use super::{
@@ -20,7 +24,7 @@ use super::{
 };
 use crate::{
     base::{
-        effects, frames,
+        clock, effects, frames,
         log_tap::{self, LogTap},
         own_log,
         planned::Work,
@@ -127,6 +131,9 @@ impl Service {
             }
         }
         notes.extend(clients::end());
+        if clock::is_lockstep() {
+            notes.insert(FRAME_NOTE.into(), clock::frame().into());
+        }
         let Some(request) = request else { return };
         // The server sends such a request again, and its client sees only the second answer.
         if result.as_ref().is_err_and(|error| error.code() == BEHIND_DISK) {

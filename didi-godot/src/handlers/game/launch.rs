@@ -6,11 +6,15 @@ use std::{
     io::{self, Write},
 };
 
-use didi_tools::addon::{LAUNCHED_VARIABLE, LOCKSTEP_VARIABLE, SESSION_MARK};
+use didi_tools::{
+    addon::{LAUNCHED_VARIABLE, LOCKSTEP_VARIABLE, OWN_DISPLAY_VARIABLE, SESSION_MARK},
+    runtime::RECORDING_VARIABLE,
+};
 use godot::{
     classes::{
         DisplayServer, Engine, IResourceFormatLoader, Os, ProjectSettings, ResourceFormatLoader, ResourceLoader,
-        display_server::WindowMode, object::ConnectFlags,
+        display_server::{WindowFlags, WindowMode},
+        object::ConnectFlags,
     },
     global,
     prelude::*,
@@ -67,10 +71,18 @@ fn set_first_loader(loader: Option<Gd<ResourceFormatLoader>>) {
     loader.inspect(|new| loaders.add_resource_format_loader_ex(new).at_front(true).done());
 }
 
-/// A game in lockstep is not for the person to play, so its window must not take their keys.
 pub(crate) fn before_window() {
-    if seed().is_some() {
-        ProjectSettings::singleton().set_setting("display/window/size/no_focus", &true.to_variant());
+    if seed().is_none() {
+        return;
+    }
+    let mut settings = ProjectSettings::singleton();
+    if env::var_os(RECORDING_VARIABLE).is_some() {
+        // Its replay has one window, of the project's size.
+        settings.set_setting("display/window/size/resizable", &false.to_variant());
+        settings.set_setting("display/window/subwindows/embed_subwindows", &true.to_variant());
+    } else {
+        // It is not for the person to play, so its window must not take their keys.
+        settings.set_setting("display/window/size/no_focus", &true.to_variant());
     }
 }
 
@@ -118,10 +130,13 @@ pub(crate) fn before_ready(at_ready: fn()) {
     }
     let seed = seed();
     if seed.is_some() {
+        ignore_virtual_pointer();
         pointer::start_in_corner();
     }
     // A game that this one starts is not the server's.
-    [LAUNCHED_VARIABLE, LOCKSTEP_VARIABLE].iter().for_each(|name| Os::singleton().unset_environment(*name));
+    for name in [LAUNCHED_VARIABLE, LOCKSTEP_VARIABLE, RECORDING_VARIABLE] {
+        Os::singleton().unset_environment(name);
+    }
     let listener = Callable::from_fn("didi_ready", move |_| {
         // Many games call `randomize` as they start.
         seed.into_iter().for_each(|seed| global::seed(seed.wrapping_add(1)));
@@ -130,8 +145,19 @@ pub(crate) fn before_ready(at_ready: fn()) {
     window.call("connect", vslice!["ready", listener, ConnectFlags::ONE_SHOT]);
 }
 
+/// Keeps a virtual display from reporting the moves of its pointer, which follows the injected input.
+///
+/// Those reports come at any time, and one that comes during a click or a drag would end it.
+fn ignore_virtual_pointer() {
+    // Without embedding, the engine needs the display to say which window the mouse is over.
+    let embeds = ProjectSettings::singleton().get_setting_with_override("display/window/subwindows/embed_subwindows");
+    if env::var_os(OWN_DISPLAY_VARIABLE).is_some() && embeds.booleanize() {
+        DisplayServer::singleton().window_set_flag(WindowFlags::MOUSE_PASSTHROUGH, true);
+    }
+}
+
 /// The size that the game's window would have.
-fn window_size() -> Vector2i {
+pub(super) fn window_size() -> Vector2i {
     let overriding = |edge: &str| {
         let setting = format!("display/window/size/window_{edge}_override");
         ProjectSettings::singleton()

@@ -8,8 +8,13 @@ use tokio::process::Command;
 use crate::{
     process::{self, Scratch},
     project::{Project, index::FileKind},
-    requests::addon::{BYSTANDER_VARIABLE, LAUNCHED_VARIABLE, LOCKSTEP_VARIABLE, OWNER_VARIABLE},
+    requests::{
+        addon::{BYSTANDER_VARIABLE, LAUNCHED_VARIABLE, LOCKSTEP_VARIABLE, OWNER_VARIABLE},
+        runtime::RECORDING_VARIABLE,
+    },
 };
+
+pub(crate) use super::record::public as recording;
 
 /// The path of the scene to run. Nothing stands for the main scene.
 pub(crate) fn scene(project: &Project, given: Option<&str>) -> Result<Option<String>> {
@@ -39,20 +44,30 @@ pub(crate) struct Start<'a> {
 
 impl Start<'_> {
     pub(crate) fn command(&self, project: &Project) -> Result<Command> {
+        if self.headless {
+            return self.complete(process::command(self.godot), project);
+        }
         let settings = project.game_settings()?;
-        let mut command = if self.headless {
-            process::command(self.godot)
-        } else {
-            let number = |key: &str| {
-                settings.get(&format!("display/window/size/{key}")).map_or(0, |size| size.to_float() as u32)
-            };
-            let size = ["width", "height"]
-                .map(|edge| number(&format!("viewport_{edge}")).max(number(&format!("window_{edge}_override"))));
-            match self.seed {
-                Some(_) => process::apart_from_desktop(self.godot, size)?,
-                None => process::with_room_for(self.godot, size)?,
-            }
+        let number =
+            |key: &str| settings.get(&format!("display/window/size/{key}")).map_or(0, |size| size.to_float() as u32);
+        let size = ["width", "height"]
+            .map(|edge| number(&format!("viewport_{edge}")).max(number(&format!("window_{edge}_override"))));
+        let command = match self.seed {
+            Some(_) => process::apart_from_desktop(self.godot, size)?,
+            None => process::with_room_for(self.godot, size)?,
         };
+        self.complete(command, project)
+    }
+
+    /// For a game in lockstep that the person plays, on their own desktop.
+    pub(crate) fn command_for_recording(&self, project: &Project) -> Result<Command> {
+        let mut command = process::command(self.godot);
+        command.env(RECORDING_VARIABLE, "1");
+        self.complete(command, project)
+    }
+
+    fn complete(&self, mut command: Command, project: &Project) -> Result<Command> {
+        let settings = project.game_settings()?;
         if let Some(home) = self.home {
             command = home.confine(command, project.root());
         }

@@ -1,1 +1,0 @@
-//! `runtime_record_scenario`.
