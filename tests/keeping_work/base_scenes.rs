@@ -134,15 +134,21 @@ fn the_layout_of_an_old_base_does_not_become_an_override() {
         [node name=\"Text\" type=\"Label\" parent=\"Box\"]\nlayout_mode = 2\ntext = \"base\"\n";
     let heir = "[gd_scene format=3]\n[ext_resource type=\"PackedScene\" path=\"res://base.tscn\" id=\"1\"]\n\
         [node name=\"Heir\" instance=ExtResource(\"1\")]\n[node name=\"Text\" parent=\"Box\" index=\"0\"]\ntext = \"heir\"\n";
-    let place = &mut Workplace::headless(&[("base.tscn", base), ("heir.tscn", heir)]);
-    place.open("heir.tscn");
-    place.open("base.tscn");
-    place.set("Box/Text", "position", json!([70, 50]));
-    place.save();
-    place.open("heir.tscn");
-    assert_eq!(place.get("Box/Text", "position"), json!({ "x": 70.0, "y": 50.0 }));
-    place.set(".", "z_index", json!(1));
-    place.save();
-    let saved = place.project.read("heir.tscn");
-    assert!(!saved.contains("offset_") && saved.contains("\"heir\""), "{saved}");
+    for has_unsaved_edit in [false, true] {
+        let place = &mut Workplace::headless(&[("base.tscn", base), ("heir.tscn", heir)]);
+        place.open("heir.tscn");
+        if has_unsaved_edit {
+            place.set("Box/Text", "z_index", json!(2));
+        }
+        place.open("base.tscn");
+        place.set("Box/Text", "position", json!([70, 50]));
+        place.save();
+        place.open("heir.tscn");
+        place.set(".", "z_index", json!(1));
+        place.save();
+        let saved = place.project.read("heir.tscn");
+        assert!(!saved.contains("offset_") && saved.contains("\"heir\""), "{saved}");
+        assert_eq!(saved.contains("z_index = 2"), has_unsaved_edit, "{saved}");
+        assert_eq!(place.get("Box/Text", "position"), json!({ "x": 70.0, "y": 50.0 }));
+    }
 }

@@ -35,6 +35,13 @@ use crate::{
 
 const MAX_LOSSES_NAMED: usize = 20;
 
+/// What the engine stores of a control's place, and works out anew from its parent and its content.
+const LAYOUT_PROPERTIES: [&str; 6] =
+    ["layout_mode", "anchors_preset", "offset_left", "offset_top", "offset_right", "offset_bottom"];
+/// The other properties through which an edit changes those.
+const PLACING_PROPERTIES: [&str; 7] =
+    ["position", "global_position", "size", "anchor_left", "anchor_top", "anchor_right", "anchor_bottom"];
+
 const BY_TOOL_SCRIPT: &str = "A @tool script, or the person, changed it.";
 const BY_EDITOR: &str = "The engine, or the person, changed it.";
 const UNDECLARED: &str = "No class, script or shader of it declares this.";
@@ -144,12 +151,20 @@ fn edited_throughout(holdings: &Holdings) -> HashSet<InstanceId> {
     edited.flat_map(resources::with_embedded).map(|part| part.instance_id()).collect()
 }
 
+/// Whether `key` is a part of the layout that the engine has worked out for a base scene's control, which nobody has moved.
+fn is_laid_out_by_engine(pair: &Pair<'_, '_>, object: &Gd<Object>, key: &str) -> bool {
+    let is_inherited = pair.after.is_some_and(|section| section.attribute("type").is_none());
+    let was_set = |name: &&str| edits::has_property(object.instance_id(), &(*name).into());
+    let was_moved = LAYOUT_PROPERTIES.iter().chain(&PLACING_PROPERTIES).any(was_set) || edits::person_has_edited();
+    LAYOUT_PROPERTIES.contains(&key) && object.is_class("Control") && is_inherited && !was_moved
+}
+
 enum Verdict {
     Edit,
     Keep(&'static str),
     /// The engine leaves out a value that equals the default or the base scene's. It stays, for when that changes.
     KeepSame,
-    /// The engine writes an instance's copy of a local-to-scene resource, which would then hide the original.
+    /// It would hide the base scene's: an instance's copy of a local-to-scene resource, or the engine's layout.
     Omit,
     List(&'static str),
     Refuse(String),
@@ -322,6 +337,9 @@ impl<'d, 'a> Judge<'_, 'd, 'a> {
         }
         if is_dropped && self.is_stored(object, key) && self.fresh_load.has_same_value(subject, object, key) {
             return Verdict::KeepSame;
+        }
+        if old.is_none() && self.purpose == Purpose::Rebuild && is_laid_out_by_engine(pair, object, key) {
+            return Verdict::Omit;
         }
         if old.is_none() && holds_local_resource(object, key) {
             if self.fresh_load.has_same_value(subject, object, key) {
