@@ -1,35 +1,28 @@
-//! From input as it is asked for to the engine's events.
+//! The engine's events, as a keyboard, a mouse, a joypad and fingers would send them.
+
+use std::collections::HashMap;
 
 use didi_core::{Error, Result, members};
-use didi_tools::runtime::{InputEvent, InputKind};
+use didi_tools::runtime::InputEvent;
 use godot::{
-    classes::{self as engine, InputMap, Os},
+    classes::{self as engine, Engine, InputMap, Os},
+    global::MouseButton,
     prelude::*,
 };
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::base::{places::Engined, scene::Scene};
+use super::aim::Spot;
+pub(super) use super::input::gesture::Gesture;
+use crate::base::places::Engined;
 
 pub(super) type Event = Gd<engine::InputEvent>;
 
-/// One event of a call, in the engine's terms.
-pub(crate) struct Gesture {
-    pub at_frame: u32,
-    /// How much of that was added, because nothing is laid out before the first frame.
-    pub layout_delay: u32,
-    /// The step that it belongs to, if it is not sent on its own.
-    pub step: Option<u64>,
-    pub start: Vec<Event>,
-    /// How many frames later it is released, and by what.
-    pub release: Option<(u32, Event)>,
-    /// The control that a click is aimed at.
-    pub clicked: Option<String>,
-    /// A click that is for a later frame, when the control may be somewhere else.
-    unaimed: Option<InputEvent>,
-}
+const WHEEL: [MouseButton; 4] =
+    [MouseButton::WHEEL_UP, MouseButton::WHEEL_DOWN, MouseButton::WHEEL_LEFT, MouseButton::WHEEL_RIGHT];
 
-fn create(class: &str, properties: impl Serialize) -> Event {
+/// An event of this class, with those flags and numbers of `properties` that the class has.
+pub(super) fn create(class: &str, properties: impl Serialize) -> Event {
     let mut event: Event = engine::ClassDb::singleton().instantiate(class).to();
     for (name, value) in members(properties) {
         let value = match value {
@@ -44,10 +37,9 @@ fn create(class: &str, properties: impl Serialize) -> Event {
     event
 }
 
-fn with(event: &Event, property: &str, value: impl ToGodot) -> Event {
-    let mut copy = event.duplicate_resource();
-    copy.set(property, &value.to_variant());
-    copy
+pub(super) fn with(mut event: Event, property: &str, value: impl ToGodot) -> Event {
+    event.set(property, &value.to_variant());
+    event
 }
 
 pub(super) fn check_action(name: &str, field: &str) -> Result<()> {
@@ -61,7 +53,13 @@ pub(super) fn check_action(name: &str, field: &str) -> Result<()> {
     Err(error.suggesting(name, map.get_actions().iter_shared().map(|action| action.to_string())))
 }
 
-fn key(asked: &InputEvent) -> Result<Event> {
+pub(super) fn action(asked: &InputEvent) -> Result<Event> {
+    let name = asked.action_name.as_deref().unwrap_or_default();
+    check_action(name, "action_name")?;
+    Ok(with(create("InputEventAction", asked), "action", name))
+}
+
+pub(super) fn key(asked: &InputEvent) -> Result<Event> {
     let named = |name: &str| {
         let code = u32::try_from(Os::singleton().find_keycode_from_string(name).ord()).ok();
         let code = code.filter(|code| (1..1 << 23).contains(code));
@@ -76,7 +74,12 @@ fn key(asked: &InputEvent) -> Result<Event> {
     Ok(create("InputEventKey", InputEvent { keycode, physical_keycode, ..asked.clone() }))
 }
 
-fn typing(character: char) -> Result<[Event; 2]> {
+pub(super) fn typing(text: &str) -> Result<Vec<Event>> {
+    let strokes = text.chars().filter(|character| *character != '\r').map(stroke);
+    Ok(strokes.collect::<Result<Vec<_>>>()?.into_flattened())
+}
+
+fn stroke(character: char) -> Result<[Event; 2]> {
     let (name, is_printed) = match character {
         '\n' => (Some("Enter"), false),
         '\t' => (Some("Tab"), false),
@@ -90,82 +93,104 @@ fn typing(character: char) -> Result<[Event; 2]> {
         shift_pressed: Some(character.is_uppercase()),
         ..InputEvent::default()
     })?;
-    Ok([true, false].map(|pressed| with(&stroke, "pressed", pressed)))
+    Ok([true, false].map(|pressed| with(stroke.duplicate_resource(), "pressed", pressed)))
 }
 
-fn mouse(class: &str, asked: &InputEvent, position: Vector2) -> Event {
-    let mut event = create(class, asked);
-    event.set("position", &position.to_variant());
-    event.set("global_position", &asked.global_position.map_or(position, Engined::engined).to_variant());
-    let relative: Variant = asked.relative.map_or(Vector2::ZERO, Engined::engined).to_variant();
-    ["relative", "screen_relative"].iter().for_each(|name| event.set(*name, &relative));
+/// Whether two events are of the same key, button, axis, action or finger.
+pub(super) fn is_same_control(one: &Event, other: &Event) -> bool {
+    let names = ["action", "keycode", "physical_keycode", "unicode", "button_index", "axis", "index", "device"];
+    one.get_class() == other.get_class() && names.iter().all(|name| one.get(*name) == other.get(*name))
+}
+
+fn placed(event: Event, spot: Spot) -> Event {
+    let event = with(event, "window_id", spot.window);
+    with(with(event, "position", spot.pixel), "global_position", spot.pixel)
+}
+
+/// A speed that follows from the frames, so that it is the same in every run.
+fn moving(mut event: Event, relative: Vector2) -> Event {
+    let velocity = relative * Engine::singleton().get_physics_ticks_per_second() as f32;
+    let properties =
+        [("relative", relative), ("screen_relative", relative), ("velocity", velocity), ("screen_velocity", velocity)];
+    for (name, value) in properties {
+        event.set(name, &value.to_variant());
+    }
     event
 }
 
-impl Gesture {
-    pub(crate) fn delayed_for_layout(self, layout_delay: u32) -> Self {
-        Self { layout_delay, ..self }
+/// Where the events so far have left the mouse and the fingers.
+#[derive(Default)]
+pub(super) struct Pointers {
+    mouse: Spot,
+    button_mask: i64,
+    fingers: HashMap<u8, Spot>,
+}
+
+impl Pointers {
+    pub(super) fn mouse(&self) -> Spot {
+        self.mouse
     }
 
-    pub(crate) fn aimed(self) -> Result<Self> {
-        self.unaimed.clone().map_or(Ok(self), |click| Self::of(&InputEvent { at_frame: None, ..click }))
+    /// Unless `asked` says how far it moves, only a mouse with a button down has moved. Any other is simply there, so
+    /// that pointing at something does not turn a camera that follows the mouse.
+    pub(super) fn move_mouse(&mut self, asked: &InputEvent, to: Spot) -> Event {
+        let moved =
+            if self.button_mask == 0 { Vector2::ZERO } else { to.pixel - self.mouse.seen_from(to.window).pixel };
+        self.mouse = to;
+        let event = self.mouse_event("InputEventMouseMotion", asked);
+        moving(event, asked.relative.map_or(moved, Engined::engined))
     }
 
-    pub(crate) fn of(asked: &InputEvent) -> Result<Self> {
-        let mut gesture = Self {
-            at_frame: asked.at_frame.unwrap_or(0),
-            layout_delay: 0,
-            step: None,
-            start: Vec::new(),
-            release: None,
-            clicked: None,
-            unaimed: None,
-        };
-        let position = asked.position.map_or(Vector2::ZERO, Engined::engined);
-        let button = match asked.r#type {
-            InputKind::Action => {
-                let name = asked.action_name.as_deref().unwrap_or_default();
-                check_action(name, "action_name").map(|()| with(&create("InputEventAction", asked), "action", name))?
+    pub(super) fn mouse_button(&mut self, asked: &InputEvent, at: Spot, is_pressed: bool) -> Event {
+        self.mouse = at;
+        let button = i32::from(asked.button_index.unwrap_or(1));
+        let event = with(self.mouse_event("InputEventMouseButton", asked), "button_index", button);
+        self.switch_button(event, is_pressed)
+    }
+
+    fn mouse_event(&self, class: &str, asked: &InputEvent) -> Event {
+        let event = with(placed(create(class, asked), self.mouse), "button_mask", self.button_mask);
+        with(event, "global_position", asked.global_position.map_or(self.mouse.pixel, Engined::engined))
+    }
+
+    fn switch_button(&mut self, event: Event, is_pressed: bool) -> Event {
+        let button: i32 = event.get("button_index").try_to().unwrap_or(1);
+        let bit = 1 << (button - 1);
+        let mask = if is_pressed { self.button_mask | bit } else { self.button_mask & !bit };
+        if WHEEL.iter().all(|wheel| wheel.ord() != button) {
+            self.button_mask = mask;
+        }
+        with(with(event, "button_mask", mask), "pressed", is_pressed)
+    }
+
+    pub(super) fn touch(&mut self, asked: &InputEvent, at: Spot, is_pressed: bool) -> Event {
+        self.fingers.insert(asked.index.unwrap_or(0), at);
+        let event = placed(create("InputEventScreenTouch", asked), at);
+        with(with(event, "double_tap", asked.double_click == Some(true)), "pressed", is_pressed)
+    }
+
+    pub(super) fn move_finger(&mut self, asked: &InputEvent, to: Spot) -> Event {
+        let from = self.fingers.insert(asked.index.unwrap_or(0), to).unwrap_or(to);
+        let event = placed(create("InputEventScreenDrag", asked), to);
+        moving(event, asked.relative.map_or(to.pixel - from.pixel, Engined::engined))
+    }
+
+    /// What undoes `press`. A button or a finger is let go where it is by now.
+    pub(super) fn release(&mut self, press: &Event) -> Event {
+        let event = press.duplicate_resource();
+        match press.get_class().to_string().as_str() {
+            "InputEventJoypadMotion" => with(event, "axis_value", 0.0),
+            "InputEventMouseButton" => {
+                let has_moved = press.get("position") != self.mouse.pixel.to_variant();
+                let event = if has_moved { placed(event, self.mouse) } else { event };
+                self.switch_button(with(event, "double_click", false), false)
             }
-            InputKind::Key => key(asked)?,
-            InputKind::MouseButton => mouse("InputEventMouseButton", asked, position),
-            InputKind::JoypadButton => create("InputEventJoypadButton", asked),
-            InputKind::Click if gesture.at_frame > 0 => return Ok(Self { unaimed: Some(asked.clone()), ..gesture }),
-            InputKind::Click => {
-                let (path, middle) =
-                    super::aim::at(&Scene::current()?, asked.target_node.as_deref(), asked.text.as_deref())?;
-                gesture.start = vec![mouse("InputEventMouseMotion", asked, middle)];
-                gesture.clicked = Some(path);
-                mouse(
-                    "InputEventMouseButton",
-                    &InputEvent { button_index: asked.button_index.or(Some(1)), ..asked.clone() },
-                    middle,
-                )
+            "InputEventScreenTouch" => {
+                let finger = press.get("index").try_to().unwrap_or(0);
+                let at = self.fingers.get(&finger).copied().unwrap_or_default();
+                with(with(placed(event, at), "double_tap", false), "pressed", false)
             }
-            InputKind::Drag | InputKind::Scroll | InputKind::Touch => {
-                return Err(Error::invalid("type", "This build cannot aim that kind of event."));
-            }
-            InputKind::ScreenTouch => with(&create("InputEventScreenTouch", asked), "position", position),
-            InputKind::ScreenDrag => {
-                return Ok(Self { start: vec![mouse("InputEventScreenDrag", asked, position)], ..gesture });
-            }
-            InputKind::MouseMotion => {
-                return Ok(Self { start: vec![mouse("InputEventMouseMotion", asked, position)], ..gesture });
-            }
-            InputKind::JoypadMotion => {
-                let tilt = create("InputEventJoypadMotion", asked);
-                let release = asked.hold_frames.map(|frames| (frames, with(&tilt, "axis_value", 0.0)));
-                return Ok(Self { start: vec![tilt], release, ..gesture });
-            }
-            InputKind::Text => {
-                let strokes =
-                    asked.text.iter().flat_map(|text| text.chars()).filter(|character| *character != '\r').map(typing);
-                return Ok(Self { start: strokes.collect::<Result<Vec<_>>>()?.into_flattened(), ..gesture });
-            }
-        };
-        gesture.start.push(with(&button, "pressed", asked.pressed != Some(false)));
-        let frames = asked.hold_frames.or(asked.pressed.is_none().then_some(1));
-        gesture.release = frames.map(|frames| (frames, with(&with(&button, "double_click", false), "pressed", false)));
-        Ok(gesture)
+            _ => with(event, "pressed", false),
+        }
     }
 }

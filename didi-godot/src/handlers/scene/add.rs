@@ -23,7 +23,7 @@ use super::{
 use crate::{
     base::{
         classes::{self, Loose},
-        files,
+        engine, files, log_tap,
         property::{Assignment, Intent, Planner, anchors, needs_tree},
         record::field,
         scene::{Scene, branch},
@@ -64,7 +64,9 @@ pub(crate) fn add(
     requested_name: Option<String>,
     properties: didi_core::Object,
 ) -> Result<Prepared<Instantiated>> {
-    let initials = initialise(scene, &node, properties)?;
+    // Adding the node is the undo step, with whatever it holds by then.
+    let mut unrecorded = Action::new(scene);
+    let initials = initialise(scene, &node, properties, |assignments| unrecorded.assign(assignments))?;
 
     Ok(Prepared::new(
         format!("Add {}", node.get_name()),
@@ -79,13 +81,36 @@ pub(crate) fn add(
             let needs_layout = initials.iter().any(|initial| follows_layout(&node, &initial.name));
             let persistence = Persistence::of(action);
             let read = move || {
-                is_in_tree(&node).then(|| report(&scene, &node, requested_name.as_deref(), &initials, &persistence))
+                is_in_tree(&node)
+                    .then(|| report(&scene, &node, requested_name.as_deref(), &initials, Some(&persistence)))
             };
             read_twice(needs_layout, read, |added| {
                 added.properties_not_applied.is_empty() && added.properties_not_saved.is_empty()
             })
         },
     ))
+}
+
+/// The same in a running game, which has no undo and saves nothing.
+pub(crate) fn add_in_game(
+    scene: &Scene,
+    mut parent: Gd<Node>,
+    node: Loose,
+    requested_name: Option<&str>,
+    properties: didi_core::Object,
+) -> Result<Instantiated> {
+    let initials = initialise(scene, &node, properties, |assignments| {
+        assignments.iter().for_each(|assignment| Step::from(assignment).run());
+        true
+    })?;
+    let node = node.keep();
+    parent.add_child_ex(&node).force_readable_name(true).done();
+    log_tap::check_scripts()?;
+    if !is_in_tree(&node) {
+        return Err(engine::refused("A script took the node out of the game as it was added."));
+    }
+    finish_in_tree(scene, &node, &initials);
+    Ok(report(scene, &node, requested_name, &initials, None))
 }
 
 /// Some values hold only once the node knows its parent, such as a global position.
@@ -111,14 +136,15 @@ fn report(
     node: &Gd<Node>,
     requested_name: Option<&str>,
     initials: &[Initial],
-    persistence: &Persistence,
+    persistence: Option<&Persistence>,
 ) -> Instantiated {
     let mut not_applied = Vec::new();
     let mut not_saved = BTreeMap::new();
     for Initial { name, requested, old, intent, is_stored } in initials {
         let (value, shortfall) = read_back(scene, node, name, intent, old);
         let held = Held { node, path: name, value: &value, is_unstored: !is_stored && !alike(&value, old) };
-        not_saved.extend(persistence.loses(held).map(|why| (name.clone(), why)));
+        let loss = persistence.and_then(|persistence| persistence.loses(held));
+        not_saved.extend(loss.map(|why| (name.clone(), why)));
         not_applied.extend(shortfall.map(|not_applied| PropertyNotApplied {
             property_name: name.clone(),
             requested_value: requested.clone(),
@@ -149,18 +175,22 @@ pub(super) fn instance_of(path: &str, scene: &Scene) -> Result<Gd<Node>> {
 
 /// Sets the properties of a node that is in no tree yet, so that a refusal leaves no trace.
 /// Each is set before the next is looked up, because some bring others into being.
-fn initialise(scene: &Scene, node: &Gd<Node>, properties: didi_core::Object) -> Result<Vec<Initial>> {
+/// `assign` makes assignments, and says whether a save would store them.
+fn initialise(
+    scene: &Scene,
+    node: &Gd<Node>,
+    properties: didi_core::Object,
+    mut assign: impl FnMut(&[Assignment]) -> bool,
+) -> Result<Vec<Initial>> {
     let mut properties: Vec<_> = properties.into_iter().collect();
     properties.sort_by_key(|(name, _)| name != "script");
-    // Adding the node is the undo step, with whatever it holds by then.
-    let mut unrecorded = Action::new(scene);
     let initialise = |(name, requested): (String, Value)| {
         // A path into a resource gets a copy: the original belongs to a file or to another node.
         let intent = Planner::new(scene, true).plan(node, &name, &requested);
         let intent = intent.map_err(|error: Error| error.blaming(&format!("properties.{name}")))?;
         let old = intent.old.json_or_note(scene);
         let must_wait = needs_tree(&node.clone().upcast(), &name) || anchors::is_preset(node, &name);
-        let is_stored = must_wait || unrecorded.assign(&intent.assignments);
+        let is_stored = must_wait || assign(&intent.assignments);
         Ok(Initial { name, requested, old, intent, is_stored })
     };
     properties.into_iter().map(initialise).collect()

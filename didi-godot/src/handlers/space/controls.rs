@@ -2,13 +2,14 @@ use std::{cmp::Reverse, iter::successors};
 
 use didi_core::{Error, Result};
 use didi_tools::space::{
-    ControlFacts, ControlHit, Controls, HitTest, Hits, ListControls, ListedControl, Rectangle, Space,
+    ControlFacts, ControlHit, Controls, HitTest, Hits, ListControls, ListedControl, ListedItems, Rectangle, Space,
 };
 use godot::{
-    classes::{CanvasItem, Control, control::MouseFilter},
+    classes::{CanvasItem, Control, PopupMenu, Range, control::MouseFilter},
     prelude::*,
 };
 
+use super::widgets::{Widget, menu_surface};
 use crate::base::{
     classes,
     places::{Engined, Plain},
@@ -24,7 +25,7 @@ fn rectangle(rect: Rect2) -> Rectangle {
     Rectangle { position: rect.position.plain(), size: rect.size.plain() }
 }
 
-fn ancestors(node: &Gd<Control>) -> impl Iterator<Item = Gd<Node>> + use<> {
+fn ancestors(node: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> + use<> {
     successors(node.get_parent(), |node| node.get_parent())
 }
 
@@ -38,7 +39,7 @@ pub(crate) fn to_screen(control: &Gd<Control>) -> Option<Transform2D> {
     let is_placed = |node: Gd<Node>| {
         !node.is_class("SubViewport") || node.get_parent().is_some_and(|parent| parent.is_class("SubViewportContainer"))
     };
-    if !ancestors(control).all(is_placed) {
+    if !ancestors(&control.clone().upcast()).all(is_placed) {
         return None;
     }
     let viewport = control.get_viewport()?;
@@ -78,34 +79,86 @@ fn cut(text: Option<GString>) -> (Option<String>, bool) {
     (Some(text), is_long)
 }
 
+/// What is listed, and the control that has its rectangle. The two differ for a menu, which is a window.
+struct Entry {
+    node: Gd<Node>,
+    control: Gd<Control>,
+}
+
+/// A control is listed as itself. In a game, so are a context menu, and the message and buttons of a dialog.
+fn entries(scene: &Scene, node: &Gd<Node>) -> Vec<Entry> {
+    let of_control = |node: Gd<Node>| Some(Entry { control: node.clone().try_cast().ok()?, node });
+    if !scene.is_game || !node.is_class("Window") {
+        return Vec::from_iter(of_control(node.clone()));
+    }
+    if let Ok(menu) = node.clone().try_cast::<PopupMenu>() {
+        // The items of any other menu are listed with what opens it.
+        let surface = if Widget::opener_of(&menu).is_none() { menu_surface(&menu) } else { None };
+        return Vec::from_iter(surface.map(|control| Entry { node: node.clone(), control }));
+    }
+    if !node.is_class("AcceptDialog") {
+        return Vec::new();
+    }
+    let added = node.get_children();
+    let all = node.get_children_ex().include_internal(true).done();
+    let built_in = all.iter_shared().filter(|child| !added.contains(child) && !child.is_class("Window"));
+    let parts = built_in.flat_map(|child| branch::nodes(&child));
+    let has_text = |part: &Gd<Node>| part.get("text").booleanize() && !part.is_class("LineEdit");
+    parts.filter(has_text).filter_map(of_control).collect()
+}
+
+fn items(node: &Gd<Node>, limit: usize) -> ListedItems {
+    let mut offered = Widget::offered_by(node).into_iter().filter(|item| !item.caption().shown.is_empty());
+    let mut listed = ListedItems::default();
+    for item in offered.by_ref().take(limit) {
+        let mut text = item.full_text();
+        text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
+        if item.is_selected() {
+            listed.selected_items.push(text.clone());
+        }
+        if item.is_disabled() {
+            listed.disabled_items.push(text.clone());
+        }
+        listed.items.push(text);
+    }
+    let omitted = offered.count();
+    ListedItems { items_omitted: if omitted > 0 { Some(omitted) } else { None }, ..listed }
+}
+
 pub(crate) async fn list(op: ListControls) -> Result<Controls> {
     let scene = Scene::current_settled().await?;
     let top = scene.find(op.root_path.as_deref().unwrap_or("/root"), "root_path")?;
     let nodes: Vec<_> = branch::nodes(&top).collect();
-    let is_wanted = |control: &Gd<Control>| {
+    let is_wanted = |Entry { node, control }: &Entry| {
         let is_of_class = op
             .class_filter
             .as_ref()
-            .is_none_or(|wanted| wanted.iter().any(|class| classes::is_a(&control.clone().upcast(), class)));
+            .is_none_or(|wanted| wanted.iter().any(|class| classes::is_a(&node.clone().upcast(), class)));
         is_of_class && (!op.visible_only || is_shown(&scene, control))
     };
-    let matching: Vec<_> = nodes.iter().filter_map(|node| node.clone().try_cast().ok()).filter(is_wanted).collect();
-    let listed = |control: &Gd<Control>| {
+    let matching: Vec<_> = nodes.iter().flat_map(|node| entries(&scene, node)).filter(is_wanted).collect();
+    let listed = |Entry { node, control }: &Entry| {
         let is_secret = control.get("secret").booleanize();
         let own = if op.include_text && !is_secret { control.get("text").try_to::<GString>().ok() } else { None };
         let translates = TRANSLATING.iter().any(|class| control.get_class() == *class);
         let translated = if translates { own.as_ref().map(|own| control.atr(own)) } else { None };
         let (displayed_text, displayed_text_truncated) = cut(translated.filter(|shown| Some(shown) != own.as_ref()));
         let (text, text_truncated) = cut(own);
-        let depth = ancestors(control).position(|ancestor| ancestor == top).map_or(0, |above| above + 1);
+        let depth = ancestors(node).position(|ancestor| ancestor == top).map_or(0, |above| above + 1);
         ListedControl {
-            control: facts(&scene, control),
+            control: ControlFacts {
+                node_path: scene.path_of(node),
+                class: node.get_class().to_string(),
+                ..facts(&scene, control)
+            },
             visible: is_shown(&scene, control),
             depth,
             text,
             text_truncated,
             displayed_text,
             displayed_text_truncated,
+            value: node.clone().try_cast::<Range>().ok().map(|range| range.get_value()),
+            items: if op.include_text { items(node, op.max_results) } else { ListedItems::default() },
         }
     };
     let controls: Vec<_> = matching.iter().take(op.max_results).map(listed).collect();

@@ -5,6 +5,7 @@ pub(crate) mod controls;
 mod frustum;
 mod navigation;
 mod physics;
+pub(crate) mod widgets;
 
 use didi_core::{Error, Remedy, Result, Status};
 use godot::{

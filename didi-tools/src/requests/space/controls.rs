@@ -13,7 +13,7 @@ use crate::{
     },
 };
 
-/// List the Controls of the open scene or a running game, with their rectangles and texts.
+/// List the Controls of the open scene or a running game, with their rectangles, texts and items.
 ///
 /// Keywords: buttons, labels, HUD, menu, layout.
 #[skip_serializing_none]
@@ -111,6 +111,28 @@ pub struct ListedControl {
     /// Present when there is more.
     #[serde(default, skip_serializing_if = "is_false")]
     pub displayed_text_truncated: bool,
+    /// A slider's, or another range's.
+    pub value: Option<f64>,
+    /// Its items, if it is a menu, tabs, a list or a tree.
+    #[serde(flatten)]
+    pub items: ListedItems,
+}
+
+/// Items by their texts, as a click takes them: `File > Open`.
+#[skip_serializing_none]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ListedItems {
+    /// The first `max_results`, with those of closed menus and collapsed branches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub items: Vec<String>,
+    /// Those of them that are selected or checked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub selected_items: Vec<String>,
+    /// Those of them that are disabled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disabled_items: Vec<String>,
+    /// How many more there are.
+    pub items_omitted: Option<usize>,
 }
 
 impl Op for ListControls {
@@ -149,6 +171,9 @@ struct ShortControl<'a> {
     displayed_text: Option<&'a str>,
     #[serde(skip_serializing_if = "is_false")]
     text_truncated: bool,
+    value: Option<f64>,
+    #[serde(flatten)]
+    items: &'a ListedItems,
 }
 
 impl<'a> From<&'a ListedControl> for ShortControl<'a> {
@@ -165,6 +190,8 @@ impl<'a> From<&'a ListedControl> for ShortControl<'a> {
             text: listed.text.as_deref(),
             displayed_text: listed.displayed_text.as_deref(),
             text_truncated: listed.text_truncated || listed.displayed_text_truncated,
+            value: listed.value,
+            items: &listed.items,
         }
     }
 }
