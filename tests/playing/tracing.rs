@@ -159,7 +159,7 @@ fn a_long_run_keeps_its_shape_in_a_short_answer() {
     assert!(wave.iter().any(|(_, value)| value.as_f64().unwrap() < -0.999_999), "{wave:?}");
     for pair in wave.windows(2).filter(|pair| pair[1].0 - pair[0].0 > 1) {
         let middle = (pair[0].1.as_f64().unwrap() + pair[1].1.as_f64().unwrap()) / 2.0;
-        assert!((middle - ((pair[0].0 + pair[1].0) as f64 / 8000.0).sin()).abs() < 0.1, "{pair:?}");
+        assert!((middle - ((pair[0].0 + pair[1].0) as f64 / 8000.0).sin()).abs() < 0.2, "{pair:?}");
     }
     let hums = points(&stepped["trace"][1]["emissions"]);
     assert_eq!(hums.len() as u64 + stepped["trace"][1]["left_out"].as_u64().unwrap(), FRAMES);

@@ -26,7 +26,7 @@ impl Channel {
         let value = match &item.expression {
             Some(source) => {
                 let sensor = Sensor::new(source, item.context_node.as_deref())?.running_scripts(run_scripts)?;
-                Some(ValueWatch { sensor, series: Series::default() })
+                Some(ValueWatch { sensor, series: Series::default(), last_text: None })
             }
             None => None,
         };
@@ -87,27 +87,29 @@ impl Channel {
 struct ValueWatch {
     sensor: Sensor,
     series: Series<Kept>,
+    /// The last value, if it was a text. Comparing with that is far cheaper than describing it again.
+    last_text: Option<Variant>,
 }
 
 impl ValueWatch {
     fn sample(&mut self, frame: u64) -> Result<()> {
-        match self.read() {
-            Ok((shape, kept)) => {
-                self.series.add_value(frame, shape, kept);
-                Ok(())
-            }
-            Err(error) => {
-                self.series.add_value(frame, Shape::Unreadable, Kept::Unreadable);
-                Err(error)
-            }
+        let added = self.sensor.variant().and_then(|value| self.add(frame, value));
+        if added.is_err() {
+            self.last_text = None;
+            self.series.add_value(frame, Shape::Unreadable, Kept::Unreadable);
         }
+        added
     }
 
-    fn read(&mut self) -> Result<(Shape, Kept)> {
-        let value = self.sensor.variant()?;
-        if value.get_type() == VariantType::SIGNAL {
-            return Err(Error::invalid("expression", "It is a signal. Trace it with `signal`."));
-        }
-        sample::of_value(&self.sensor, value)
+    fn add(&mut self, frame: u64, value: Variant) -> Result<()> {
+        self.last_text = match value.get_type() {
+            VariantType::SIGNAL => return Err(Error::invalid("expression", "It is a signal. Trace it with `signal`.")),
+            VariantType::STRING | VariantType::STRING_NAME if self.last_text.as_ref() == Some(&value) => return Ok(()),
+            VariantType::STRING | VariantType::STRING_NAME => Some(value.clone()),
+            _ => None,
+        };
+        let (shape, kept) = sample::of_value(&self.sensor, value)?;
+        self.series.add_value(frame, shape, kept);
+        Ok(())
     }
 }

@@ -17,6 +17,8 @@ use crate::{
 const PLAIN_SIZE: [u32; 2] = [800, 600];
 /// About so many frames are numbered along a path.
 const NUMBERED_FRAMES: u64 = 8;
+/// Whatever moves this many pixels in one frame has been put there, and has not travelled.
+const LEAP_PIXELS: f64 = 120.0;
 /// Of each signal.
 const MAX_MARKED_EMISSIONS: usize = 16;
 
@@ -128,9 +130,17 @@ impl Map {
     }
 
     fn draw_lines(&mut self, projection: &Projection, path: &Path, color: Color) {
+        let travels = |(start, from): &(u64, Position), (end, to): &(u64, Position)| {
+            *end > start + 1 || f64::hypot(to[0] - from[0], to[1] - from[1]) < LEAP_PIXELS
+        };
+        let pixels_of = |points: &[(u64, Position)]| Vec::from_iter(points.iter().map(|(_, pixel)| *pixel));
         for line in &path.lines {
-            let pixels: Vec<_> = line.iter().map(|(_, place)| projection.pixel(*place)).collect();
-            self.canvas.trail(&pixels, color);
+            let points: Vec<_> = line.iter().map(|(frame, place)| (*frame, projection.pixel(*place))).collect();
+            // The trails cover this thin line, but for its leaps.
+            self.canvas.polyline(&pixels_of(&points), color.map(|level| level / 3 * 2), 1);
+            for travelled in points.chunk_by(travels) {
+                self.canvas.trail(&pixels_of(travelled), color);
+            }
         }
     }
 
