@@ -13,7 +13,10 @@ use godot::{
 };
 use serde::Serialize;
 
-use crate::base::record::{field, text};
+use crate::base::{
+    overflow::{self, OverflowWatch},
+    record::{field, text},
+};
 
 pub(crate) const SOURCE: &str = "godot";
 const FAULTS_OF_A_CALL: usize = 8;
@@ -22,6 +25,7 @@ struct Tap {
     logger: Gd<Logger>,
     /// Made once, since it is read on every frame.
     waiting: StringName,
+    overflows: Option<OverflowWatch>,
     output: Ring,
     of_call: Faults,
     last_error: Option<Fault>,
@@ -66,18 +70,29 @@ impl Tap {
             Location { function: text(entry, "function"), file: text(entry, "file"), line: field(entry, "line") };
         let cause =
             Cause { location, error_type: field(entry, "error_type"), stack: stack(&entry.get_or_nil("backtraces")) };
+        self.add_fault(&message, cause);
+    }
+
+    fn notice_overflow(&mut self) {
+        if self.overflows.as_mut().is_some_and(OverflowWatch::take) {
+            self.add_fault(overflow::MESSAGE, Cause { error_type: Cause::SCRIPT, ..Cause::default() });
+        }
+    }
+
+    fn add_fault(&mut self, message: &str, cause: Cause) {
         if !self.allowed.iter().any(|text| message.contains(text)) {
-            self.of_call.add(&message, &cause);
+            self.of_call.add(message, &cause);
         }
         if cause.error_type == Cause::SCRIPT {
-            self.last_error = Some(Fault::new(&message, &cause));
+            self.last_error = Some(Fault::new(message, &cause));
         }
-        self.output.push(cause.level(), &message, Some(cause));
+        self.output.push(cause.level(), message, Some(cause));
     }
 }
 
 /// Takes over what the script holds. The debugger can interrupt a script, so nothing is borrowed meanwhile.
 pub(crate) fn catch_up() {
+    TAP.with_borrow_mut(|tap| tap.iter_mut().for_each(Tap::notice_overflow));
     let waiting = TAP
         .with_borrow(|tap| Some(tap.as_ref().filter(|tap| tap.logger.get(&tap.waiting).booleanize())?.logger.clone()));
     let Some(mut logger) = waiting else { return };
@@ -172,6 +187,7 @@ impl LogTap {
         TAP.set(Some(Tap {
             logger: logger.clone(),
             waiting: "waiting".into(),
+            overflows: OverflowWatch::start(),
             output,
             of_call,
             last_error: None,

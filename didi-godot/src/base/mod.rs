@@ -10,6 +10,7 @@ pub(crate) mod frames;
 pub(crate) mod listing;
 pub(crate) mod log_tap;
 pub(crate) mod methods;
+mod overflow;
 pub(crate) mod own_log;
 pub(crate) mod places;
 pub(crate) mod planned;

@@ -5,6 +5,8 @@ mod caches;
 mod check;
 mod choice;
 pub(crate) mod csharp_build;
+#[cfg(feature = "bridge")]
+pub(crate) mod debugger;
 pub(crate) mod dotnet;
 pub(crate) mod drawing;
 mod edition;

@@ -12,6 +12,7 @@ pub(crate) mod csharp;
 #[cfg(feature = "bridge")]
 pub(crate) mod debug;
 pub(crate) mod editor;
+mod eval;
 #[cfg(feature = "bridge")]
 pub(crate) mod gd;
 #[cfg(feature = "bridge")]
@@ -22,6 +23,8 @@ pub(crate) mod journal;
 #[cfg(feature = "bridge")]
 pub(crate) mod managed;
 pub(crate) mod multiplayer;
+#[cfg(feature = "bridge")]
+mod profiler;
 pub(crate) mod project;
 pub(crate) mod prompts;
 pub(crate) mod resource;

@@ -6,172 +6,217 @@ use std::{
 };
 
 use didi_core::{Error, Remedy, Result, Status};
-use didi_tools::expression::{Expr, Kind, Operator, allowed};
-use godot::{
-    classes::{ClassDb, Engine, Input, ProjectSettings},
-    prelude::*,
-};
+use didi_tools::expression::Operator;
+use godot::{classes::Script, prelude::*};
 
 use super::{
+    compile::{Call, Index, MemberOf, Operand, Part, Type},
     json::kind_of,
+    members::Member,
     objects::Objects,
-    unreadable,
-    values::{self, Values},
+    unreadable, values,
 };
-use crate::base::{engine, scene::Scene};
+use crate::base::{classes, engine, silently};
 
-pub(super) struct Evaluator {
-    pub scene: Scene,
-    /// What the last run compared, but for literals.
-    pub compared: Vec<(Range<usize>, Variant)>,
+/// The operands of comparisons, with their bytes in the source.
+type Compared = Vec<(Range<usize>, Variant)>;
+
+/// One read of an expression.
+pub(super) struct Evaluator<'a> {
+    objects: &'a mut Objects,
     node: Gd<Node>,
-    deadline: Instant,
-    objects: Objects,
-    values: Values,
+    patience: Duration,
+    /// When the first call or operation began. Most reads have none, and so never look at the clock.
+    started: Option<Instant>,
+    compared: Option<Compared>,
 }
 
-fn as_object(value: &Variant) -> Result<Option<Gd<Object>>> {
-    match value.get_type() {
-        VariantType::OBJECT => {
-            value.try_to().map(Some).map_err(|_| unreadable("An object is null, or has been freed."))
-        }
-        _ => Ok(None),
-    }
+/// What stands before a dot or a subscript.
+enum Base {
+    Object(Gd<Object>),
+    Value(Variant),
 }
 
-/// The value of such as `Control.PRESET_CENTER`.
-fn class_constant(base: &Expr, name: &str) -> Option<i64> {
-    let Kind::Name(class) = &base.kind else { return None };
-    let classes = ClassDb::singleton();
-    if !classes.class_has_integer_constant(&**class, name) {
-        return None;
-    }
-    Some(classes.class_get_integer_constant(&**class, name))
+fn freed() -> Error {
+    unreadable("An object is null, or has been freed.")
 }
 
-impl Evaluator {
-    pub(super) fn new(scene: Scene) -> Self {
-        let node = scene.root.clone();
-        let objects = Objects::new(scene.clone());
-        Self { scene, compared: Vec::new(), node, deadline: Instant::now(), objects, values: Values::default() }
+impl<'a> Evaluator<'a> {
+    pub(super) fn new(objects: &'a mut Objects, node: Gd<Node>, patience: Duration) -> Self {
+        Self { objects, node, patience, started: None, compared: None }
     }
 
-    pub(super) fn run(&mut self, whole: &Expr, node: Gd<Node>, patience: Duration) -> Result<Variant> {
-        self.node = node;
-        self.deadline = Instant::now() + patience;
-        self.compared.clear();
+    pub(super) fn run(&mut self, whole: &mut Part) -> Result<Variant> {
         // What the engine has against an expression is no error of the game's.
-        let mut engine = Engine::singleton();
-        let was_printing = engine.is_printing_error_messages();
-        engine.set_print_error_messages(false);
-        let value = self.value(whole);
-        engine.set_print_error_messages(was_printing);
-        value
+        silently(|| self.value(whole))
     }
 
-    fn all(&mut self, parts: &[Expr]) -> Result<Vec<Variant>> {
-        parts.iter().map(|part| self.value(part)).collect()
+    pub(super) fn run_comparing(mut self, whole: &mut Part) -> Result<(Variant, Compared)> {
+        self.compared = Some(Vec::new());
+        let value = self.run(whole)?;
+        Ok((value, self.compared.unwrap_or_default()))
     }
 
-    fn value(&mut self, part: &Expr) -> Result<Variant> {
-        let value = match &part.kind {
-            Kind::Null => Variant::nil(),
-            Kind::Bool(flag) => flag.to_variant(),
-            Kind::Int(number) => number.to_variant(),
-            Kind::Float(number) => number.to_variant(),
-            Kind::Text(text) => text.to_variant(),
-            Kind::Array(items) => VarArray::from_iter(self.all(items)?).to_variant(),
-            Kind::Dictionary(entries) => {
+    fn check_time(&mut self) -> Result<()> {
+        match self.started {
+            None => self.started = Some(Instant::now()),
+            Some(started) if started.elapsed() > self.patience => {
+                return Err(Error::new(Status::TIMEOUT, "The expression took too long.", Remedy::field("timeout_ms")));
+            }
+            Some(_) => {}
+        }
+        Ok(())
+    }
+
+    /// Only a script can free an object in the middle of a read.
+    fn check_alive<T: GodotClass>(&self, object: &Gd<T>) -> Result<()> {
+        if self.objects.runs_scripts && !object.is_instance_valid() { Err(freed()) } else { Ok(()) }
+    }
+
+    fn context(&self) -> Result<Gd<Node>> {
+        self.check_alive(&self.node)?;
+        Ok(self.node.clone())
+    }
+
+    fn all(&mut self, parts: &mut [Part]) -> Result<Vec<Variant>> {
+        parts.iter_mut().map(|part| self.value(part)).collect()
+    }
+
+    fn value(&mut self, part: &mut Part) -> Result<Variant> {
+        let value = match part {
+            Part::Constant(value) => value.clone(),
+            Part::Array(items) => VarArray::from_iter(self.all(items)?).to_variant(),
+            Part::Dictionary(entries) => {
                 let mut dictionary = VarDictionary::new();
                 for [key, value] in entries {
                     dictionary.set(&self.value(key)?, &self.value(value)?);
                 }
                 dictionary.to_variant()
             }
-            Kind::Name(name) => self.named(name)?,
-            Kind::Node(path) => self.objects.node(&self.node, path)?.to_variant(),
-            Kind::Member(base, name) => match class_constant(base, name) {
-                Some(constant) => constant.to_variant(),
-                None => self.value(base).and_then(|base| self.index(&base, &name.to_variant()))?,
-            },
-            Kind::Index(pair) => self.all(&**pair).and_then(|pair| self.index(&pair[0], &pair[1]))?,
-            Kind::Function(name, arguments) => match &self.all(arguments)?[..] {
-                [only] if name == allowed::IS_VALID => only.try_to::<Gd<Object>>().is_ok().to_variant(),
-                arguments => self.values.function(name, arguments)?,
-            },
-            Kind::Method(base, name, arguments) => {
-                let base = self.value(base)?;
-                let arguments = self.all(arguments)?;
-                match as_object(&base)? {
-                    Some(object) => self.objects.call(&object, name, &arguments)?,
-                    None => self.values.method(&base, name, &arguments)?,
-                }
+            Part::Context => self.context()?.to_variant(),
+            Part::Tree if self.objects.scene.is_game => engine::tree()?.to_variant(),
+            Part::Tree => {
+                let message = "`tree` is a running game's. In the editor, scene_get_group_members lists a group.";
+                return Err(unreadable(message));
             }
-            Kind::Unary(operator, operand) => values::unary(*operator, &self.value(operand)?)?,
-            Kind::Binary(operator, pair) => self.binary(*operator, pair)?,
-            Kind::Choice(parts) => {
-                let [then, condition, otherwise] = &**parts;
+            Part::Name(member) => {
+                let node = self.context()?.upcast();
+                member.read(self.objects, &node)?
+            }
+            Part::Node(path) => path.find(&self.objects.scene, &self.context()?)?.to_variant(),
+            Part::Member(member) => self.member(member)?,
+            Part::Index(index) => self.index(index)?,
+            Part::IsValid(operand) => self.value(operand)?.try_to::<Gd<Object>>().is_ok().to_variant(),
+            Part::Function(function, arguments) => function.call(&self.all(arguments)?)?,
+            Part::Call(call) => self.call(call)?,
+            Part::Unary(operator, operand) => values::unary(*operator, &self.value(operand)?)?,
+            Part::Binary(operator, pair) => self.binary(*operator, pair)?,
+            Part::Is(operand, wanted) => self.is(operand, wanted)?.to_variant(),
+            Part::Choice(parts) => {
+                let [then, condition, otherwise] = &mut **parts;
                 let chosen = if self.value(condition)?.booleanize() { then } else { otherwise };
                 self.value(chosen)?
             }
         };
-        if Instant::now() > self.deadline {
-            return Err(Error::new(Status::TIMEOUT, "The expression took too long.", Remedy::field("timeout_ms")));
-        }
-        // The editor's own nodes are out of reach.
-        let is_outside =
-            || value.try_to::<Gd<SceneTree>>().is_ok() || value.try_to().is_ok_and(|node| !self.scene.contains(&node));
-        let is_foreign = !self.scene.is_game && is_outside();
-        Ok(if is_foreign { Variant::nil() } else { value })
+        Ok(if self.is_editors_own(&value) { Variant::nil() } else { value })
     }
 
-    fn binary(&mut self, operator: Operator, [left, right]: &[Expr; 2]) -> Result<Variant> {
-        use Operator::*;
-        let first = self.value(left)?;
-        if matches!(operator, And | Or) {
-            let is_decided = first.booleanize() == (operator == Or);
-            return Ok(if is_decided { first } else { self.value(right)? }.booleanize().to_variant());
+    /// The editor's own nodes are out of reach.
+    fn is_editors_own(&self, value: &Variant) -> bool {
+        let scene = &self.objects.scene;
+        if scene.is_game {
+            return false;
         }
-        let second = self.value(right)?;
-        let result = values::binary(operator, &first, &second)?;
-        if result.get_type() == VariantType::BOOL {
-            let is_literal = |part: &Expr| {
-                matches!(part.kind, Kind::Null | Kind::Bool(_) | Kind::Int(_) | Kind::Float(_) | Kind::Text(_))
-            };
-            let operands = [(left, first), (right, second)].into_iter().filter(|(part, _)| !is_literal(part));
-            self.compared.extend(operands.map(|(part, value)| (part.span.clone(), value)));
-        }
-        Ok(result)
+        value.try_to::<Gd<SceneTree>>().is_ok() || value.try_to().is_ok_and(|node| !scene.contains(&node))
     }
 
-    fn named(&mut self, name: &str) -> Result<Variant> {
-        let is_autoload = || ProjectSettings::singleton().has_setting(&format!("autoload/{name}"));
-        match name {
-            "node" | "self" => Ok(self.node.to_variant()),
-            "tree" if self.scene.is_game => Ok(engine::tree()?.to_variant()),
-            "Input" if self.scene.is_game => Ok(Input::singleton().to_variant()),
-            "tree" => {
-                Err(unreadable("`tree` is a running game's. In the editor, scene_get_group_members lists a group."))
-            }
-            _ => match self.objects.member(&self.node.clone().upcast(), name) {
-                Err(_) if is_autoload() && self.scene.is_game => {
-                    Ok(self.objects.node(&self.scene.root, name)?.to_variant())
-                }
-                Err(_) if is_autoload() => {
-                    Err(unreadable(format!("The autoload {name} is only there in a running game.")))
-                }
-                member => member,
+    fn base(&mut self, part: &mut Part) -> Result<Base> {
+        let scene = &self.objects.scene;
+        // Most bases are nodes, which need not go into a variant and out again.
+        match part {
+            Part::Context => return Ok(Base::Object(self.context()?.upcast())),
+            Part::Node(path) if scene.is_game => return Ok(Base::Object(path.find(scene, &self.context()?)?.upcast())),
+            _ => {}
+        }
+        let value = self.value(part)?;
+        match value.get_type() {
+            VariantType::OBJECT => value.try_to().map(Base::Object).map_err(|_| freed()),
+            _ => Ok(Base::Value(value)),
+        }
+    }
+
+    fn member(&mut self, member: &mut MemberOf) -> Result<Variant> {
+        match self.base(&mut member.base)? {
+            Base::Object(object) => member.of_object.read(self.objects, &object),
+            Base::Value(value) => match values::component(&value, member.of_object.name()) {
+                Some(component) => Ok(component),
+                None => member.of_value.get(&value, &member.key),
             },
         }
     }
 
-    fn index(&mut self, base: &Variant, key: &Variant) -> Result<Variant> {
-        match (as_object(base)?, values::as_text(key)) {
-            (Some(object), Some(name)) => self.objects.member(&object, &name),
-            (Some(_), None) => {
-                Err(unreadable(format!("An object's members have names, and this key is {}.", kind_of(key))))
+    fn index(&mut self, index: &mut Index) -> Result<Variant> {
+        let base = self.base(&mut index.base)?;
+        let key = self.value(&mut index.key)?;
+        let object = match base {
+            Base::Object(object) => object,
+            Base::Value(value) => return index.of_value.get(&value, &key),
+        };
+        self.check_alive(&object)?;
+        let Some(name) = values::as_text(&key) else {
+            return Err(unreadable(format!("An object's members have names, and this key is {}.", kind_of(&key))));
+        };
+        index.of_object.take_if(|member| member.name() != name);
+        index.of_object.get_or_insert_with(|| Member::new(&name)).read(self.objects, &object)
+    }
+
+    fn call(&mut self, call: &mut Call) -> Result<Variant> {
+        let base = self.base(&mut call.base)?;
+        let arguments = self.all(&mut call.arguments)?;
+        self.check_time()?;
+        match base {
+            Base::Object(object) => {
+                self.check_alive(&object)?;
+                call.on_object.call(self.objects, &object, &arguments)
             }
-            (None, _) => self.values.index(base, key),
+            Base::Value(value) => call.on_value.call(&value, &arguments),
         }
+    }
+
+    fn binary(&mut self, operator: Operator, [left, right]: &mut [Operand; 2]) -> Result<Variant> {
+        let first = self.value(&mut left.part)?;
+        if matches!(operator, Operator::And | Operator::Or) {
+            let is_decided = first.booleanize() == (operator == Operator::Or);
+            let last = if is_decided { first } else { self.value(&mut right.part)? };
+            return Ok(last.booleanize().to_variant());
+        }
+        let second = self.value(&mut right.part)?;
+        self.check_time()?;
+        let result = values::binary(operator, &first, &second)?;
+        if let Some(compared) = &mut self.compared
+            && result.get_type() == VariantType::BOOL
+        {
+            let operands = [(&left.span, first), (&right.span, second)].into_iter();
+            compared.extend(operands.filter_map(|(span, value)| Some((span.clone()?, value))));
+        }
+        Ok(result)
+    }
+
+    fn is(&mut self, operand: &mut Part, wanted: &mut Type) -> Result<bool> {
+        let value = self.value(operand)?;
+        let object = || value.try_to::<Gd<Object>>().into_iter();
+        let scripts = || object().flat_map(|object| classes::scripts_of(&object));
+        Ok(match wanted {
+            Type::BuiltIn(kind) => value.get_type() == *kind,
+            Type::EngineClass(class) => object().any(|object| object.is_class(&*class)),
+            Type::ScriptClass(class) => scripts().any(|script| script.get_global_name() == *class),
+            Type::Script(part) => {
+                let wanted = self.value(part)?;
+                let not_a_type =
+                    |_| unreadable(format!("A type should follow `is`, and this is {}.", kind_of(&wanted)));
+                let wanted = wanted.try_to::<Gd<Script>>().map_err(not_a_type)?;
+                scripts().any(|script| script == wanted)
+            }
+        })
     }
 }

@@ -114,6 +114,11 @@ impl Monitors {
         self.frame_ends.push(now);
     }
 
+    /// The seconds that the last frame spent on physics and processing.
+    pub(super) fn frame_time(&self) -> f64 {
+        self.physics_time.unwrap_or_default() + self.process_time.unwrap_or_default()
+    }
+
     /// The value of one of [`METRICS`](didi_tools::runtime::METRICS), if it has a true one.
     pub(crate) fn read(&self, metric: &str) -> Option<f64> {
         match (Basis::of(metric), metric) {

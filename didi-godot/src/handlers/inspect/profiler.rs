@@ -1,10 +1,13 @@
 use didi_core::Result;
 use didi_tools::{
     GAME,
-    runtime::{METRICS, Metric, Profile, ReadProfiler},
+    runtime::{METRICS, Metric, Profile, ProfileFunctions, ReadProfiler},
 };
 
-use super::monitors::{Basis, Monitors};
+use super::{
+    functions::ScriptProfiler,
+    monitors::{Basis, Monitors},
+};
 use crate::base::{
     clock::{self, Stopwatch},
     engine, frames,
@@ -38,6 +41,18 @@ impl Spread {
 }
 
 pub(super) async fn read(op: ReadProfiler) -> Result<Profile> {
+    Ok(sample(op, |_| {}).await)
+}
+
+pub(super) async fn read_with_functions(op: ProfileFunctions) -> Result<Profile> {
+    let mut scripts = ScriptProfiler::start(&op.token)?;
+    // A single sample would end after one frame.
+    let monitors = ReadProfiler { sample_count: op.profiler.sample_count.max(2), ..op.profiler };
+    let profile = sample(monitors, |seen| scripts.end_frame(seen.frame_time())).await;
+    Ok(Profile { samples_requested: op.profiler.sample_count, ..profile })
+}
+
+async fn sample(op: ReadProfiler, mut after_frame: impl FnMut(&Monitors)) -> Profile {
     let wanted = METRICS.into_iter().filter(|(_, category, _)| op.categories.contains(category));
     let mut metrics: Vec<_> = wanted.map(|(name, _, unit)| (name, unit, Spread::default())).collect();
     let stopwatch = Stopwatch::start();
@@ -52,6 +67,7 @@ pub(super) async fn read(op: ReadProfiler) -> Result<Profile> {
         {
             frames::next().await;
             monitors.end_frame();
+            after_frame(&monitors);
             frames_run += 1;
         }
         for (name, _, seen) in &mut metrics {
@@ -74,7 +90,7 @@ pub(super) async fn read(op: ReadProfiler) -> Result<Profile> {
             last: seen.last,
         }
     };
-    Ok(Profile {
+    Profile {
         metrics: metrics.into_iter().map(report).collect(),
         duration_ms: op.duration_ms,
         actual_elapsed_ms: stopwatch.elapsed_ms(),
@@ -83,5 +99,5 @@ pub(super) async fn read(op: ReadProfiler) -> Result<Profile> {
         frames_run,
         frame_range: if has_run_game { Some([first_frame, clock::frame()]) } else { None },
         session_kind: engine::session_kind().into(),
-    })
+    }
 }

@@ -1,13 +1,13 @@
 //! The read-only subset of GDScript's expressions.
 //!
-//! Parsing refuses whatever could only write or run code. What depends on a value, such as a
-//! variable with a getter, is refused as the engine evaluates the tree.
+//! Parsing refuses assignments and statements. What depends on a value, such as a variable with a getter or a
+//! method that writes, is refused as the engine evaluates the tree, by the rules in [`allowed`].
 //!
 //! ```
 //! use didi_tools::expression::parse;
 //!
 //! assert!(parse("$Player.health > 0 and tree.get_node_count_in_group('mobs') == 3").is_ok());
-//! assert!(parse("$Player.queue_free()").is_err());
+//! assert!(parse("$Player.health = 0").is_err());
 //! ```
 
 pub mod allowed;
@@ -63,6 +63,8 @@ pub enum Operator {
     Not,
     In,
     NotIn,
+    /// Its right side is a type's name, which may have dots.
+    Is,
     Equal,
     NotEqual,
     Less,

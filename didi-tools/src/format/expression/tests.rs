@@ -17,7 +17,7 @@ fn parts(expression: &Expr) -> Vec<&Expr> {
 fn is_sound(source: &str, expression: &Expr) -> bool {
     let is_allowed = match &expression.kind {
         Kind::Function(name, _) => allowed::lists(allowed::FUNCTIONS, name) || name == allowed::IS_VALID,
-        Kind::Method(_, name, _) => allowed::methods().any(|method| method == name),
+        Kind::Method(_, name, _) => name.chars().all(cursor::is_in_word),
         _ => true,
     };
     is_allowed
@@ -35,6 +35,9 @@ fn operators_bind_as_in_gdscript() {
         ("a or b and c", vec!["a", "b and c"]),
         ("a & 1 == 1", vec!["a & 1", "1"]),
         ("a<<1<b", vec!["a<<1", "b"]),
+        ("a.b is C.D == e", vec!["a.b is C.D", "e"]),
+        ("not a is Vector2", vec!["a is Vector2"]),
+        ("island is not int and b", vec!["island is not int", "b"]),
         ("notes not in index", vec!["notes", "index"]),
         ("%A.x % 2", vec!["%A.x", "2"]),
         ("$A/B.x/2e-1", vec!["$A/B.x", "2e-1"]),
@@ -60,7 +63,7 @@ proptest! {
 
     #[test]
     fn whatever_parses_calls_only_what_is_allowed(
-        source in r#"(node|get|call|free|size|abs|load|if|else|not|in|Vector2|UP|é|\\u|[0-9e_]|[-+*%$&^=<.,:'"()\[\]{} ]|\PC){0,12}"#
+        source in r#"(node|get|call|free|size|abs|load|if|else|not|in|is|Vector2|UP|é|\\u|[0-9e_]|[-+*%$&^=<.,:'"()\[\]{} ]|\PC){0,12}"#
     ) {
         prop_assert!(parse(&source).map_or(true, |whole| is_sound(&source, &whole)));
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use didi_core::{Confirm, Destroy, Op, Policy, Read, Result, register};
+use didi_core::{Confirm, Destroy, Op, Policy, Read, Result};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ use crate::{
 
 /// Read state with a GDScript expression, in a game or the open scene: `$Player.health`, `score`,
 /// `Globals.lives`, `tree.get_node_count_in_group("mobs")`. It sees script variables, nodes and
-/// autoloads. It cannot write, and runs no script code: no getters, and only the engine's reading methods.
+/// autoloads. It calls the engine's reading methods, and no script code without `run_scripts`.
 ///
 /// Keywords: current value, live variable, health, score, query.
 ///
@@ -66,9 +66,9 @@ pub struct Evaluated {
     pub elapsed_ms: f64,
     /// As asked.
     pub timeout_ms: u64,
-    /// Always true.
+    /// False with `run_scripts`.
     pub read_only: bool,
-    /// `expression_const_v1`.
+    /// `expression_const_v1`, or `expression_scripts_v1`.
     pub sandbox_profile: String,
     /// `editor` or `game`.
     pub session_kind: String,
@@ -88,7 +88,22 @@ impl Op for Evaluate {
         expression::parse(&self.expression).map(drop)
     }
 }
-register!(Evaluate);
+
+/// An evaluation with `run_scripts`. It is a change, so it is never sent twice, and a replay repeats it.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct EvaluateWithScripts(pub Evaluate);
+
+impl Op for EvaluateWithScripts {
+    const NAME: &'static str = "eval_with_scripts";
+    const POLICY: Policy = IN_ANY_SESSION;
+    type Effect = Destroy;
+    type Output = Evaluated;
+
+    fn check(&self) -> Result<()> {
+        self.0.check()
+    }
+}
 
 /// A value to read.
 #[skip_serializing_none]

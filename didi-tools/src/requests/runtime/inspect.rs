@@ -2,14 +2,14 @@
 
 use std::{fmt::Write, time::Duration};
 
-use didi_core::{Object, Op, Policy, Read, members, register};
+use didi_core::{Error, Object, Op, Policy, Read, Remedy, Status, members, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_default::DefaultFromSerde;
 
 use crate::requests::{
     fields::{is_false, number},
-    policies::IN_ANY_SESSION,
+    policies::{GAME, IN_ANY_SESSION},
     scene::scene_root,
 };
 
@@ -121,6 +121,7 @@ pub enum Category {
     Physics,
     Render,
     Memory,
+    Functions,
 }
 
 /// The constants of `Performance` that can be read, each with its group and unit.
@@ -141,14 +142,15 @@ pub const METRICS: [(&str, Category, &str); 14] = [
     ("OBJECT_ORPHAN_NODE_COUNT", Category::Memory, "count"),
 ];
 
-/// Sample the engine's monitors for a while: frame rate, process times, physics, rendering and memory.
+/// Sample frame rate, process times, physics, rendering and memory for a while. `functions` ranks a launched
+/// game's script functions by time.
 ///
-/// Keywords: FPS, slow, lag, stutter, draw calls, performance.
+/// Keywords: FPS, slow function, lag, stutter, draw calls, performance.
 #[derive(Debug, DefaultFromSerde, Serialize, Deserialize, JsonSchema)]
 pub struct ReadProfiler {
     /// Which monitors.
     #[serde(default = "usual_categories")]
-    #[schemars(length(min = 1, max = 5))]
+    #[schemars(length(min = 1, max = 6))]
     pub categories: Vec<Category>,
     /// How long. 0 takes one sample now.
     #[serde(default = "number::<u64, 1000>")]
@@ -206,4 +208,37 @@ impl Op for ReadProfiler {
         Duration::from_millis(self.duration_ms)
     }
 }
-register!(GetTree, ReadProfiler);
+register!(GetTree);
+
+/// Samples monitors while the engine's script profiler reports to the game's debugger.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ProfileFunctions {
+    /// Which monitors, and for how long.
+    pub profiler: ReadProfiler,
+    /// It tells the debugger whose profile this is.
+    pub token: String,
+}
+
+impl ProfileFunctions {
+    /// The debugger's message before a profile. It holds the token.
+    pub const START: &str = "didi:profile_start";
+    /// The debugger's message before the engine's report of a frame. It holds the frame's number and its seconds.
+    pub const FRAME_END: &str = "didi:frame_end";
+
+    /// The refusal for a game that has another debugger, or none.
+    pub fn unavailable(problem: &str) -> Error {
+        let how = "Launch it without --remote-debug, from a server that may listen on 127.0.0.1.";
+        Error::new(Status::CONFLICT, problem, Remedy::call("runtime_launch", how)).coded("profiler_unavailable")
+    }
+}
+
+impl Op for ProfileFunctions {
+    const NAME: &'static str = "runtime_profile_functions";
+    const POLICY: Policy = Policy::live(&[GAME]);
+    type Effect = Read;
+    type Output = Profile;
+
+    fn extra_time(&self) -> Duration {
+        self.profiler.extra_time()
+    }
+}

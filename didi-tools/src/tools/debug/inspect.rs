@@ -190,8 +190,8 @@ impl Tool for GetVariables {
     }
 }
 
-/// Evaluate an expression over a frame's locals and its object's members. It takes what eval_gdscript
-/// takes, so it calls no function of a script, but getters do run.
+/// Evaluate an expression over a frame's locals and its object's members. It calls only the commonest
+/// reading methods, and no function of a script, but getters do run.
 ///
 /// Keywords: watch, at a breakpoint, while halted.
 ///
