@@ -91,25 +91,6 @@ impl Canvas {
         }
     }
 
-    pub(crate) fn polyline(&mut self, points: &[Position], color: Color, thickness: u32) {
-        for pair in points.windows(2) {
-            self.line(pair[0], pair[1], color, thickness);
-        }
-    }
-
-    /// Draws an open line with a black edge.
-    pub(crate) fn trail(&mut self, points: &[Position], color: Color) {
-        self.polyline(points, BLACK, 4);
-        self.polyline(points, color, 2);
-    }
-
-    pub(crate) fn dot(&mut self, center: Position, color: Color) {
-        for ([red, green, blue], diameter) in [(BLACK, 10), (color, 8)] {
-            let style = PrimitiveStyle::with_fill(Rgb888::new(red, green, blue));
-            let Ok(()) = Circle::with_center(point(center), diameter).into_styled(style).draw(self);
-        }
-    }
-
     /// Marks a point, and leaves the point itself uncovered.
     pub(crate) fn crosshair(&mut self, [x, y]: Position, color: Color) {
         for (color, thickness) in [(BLACK, 3), (color, 1)] {
@@ -141,6 +122,28 @@ impl Canvas {
     fn line(&mut self, from: Position, to: Position, [red, green, blue]: Color, thickness: u32) {
         let style = PrimitiveStyle::with_stroke(Rgb888::new(red, green, blue), thickness);
         let Ok(()) = Line::new(point(from), point(to)).into_styled(style).draw(self);
+    }
+}
+
+#[cfg_attr(not(feature = "bridge"), expect(dead_code, reason = "only a running game's trace is drawn with these"))]
+impl Canvas {
+    pub(crate) fn polyline(&mut self, points: &[Position], color: Color, thickness: u32) {
+        for pair in points.windows(2) {
+            self.line(pair[0], pair[1], color, thickness);
+        }
+    }
+
+    /// Draws an open line with a black edge.
+    pub(crate) fn trail(&mut self, points: &[Position], color: Color) {
+        self.polyline(points, BLACK, 4);
+        self.polyline(points, color, 2);
+    }
+
+    pub(crate) fn dot(&mut self, center: Position, color: Color) {
+        for ([red, green, blue], diameter) in [(BLACK, 10), (color, 8)] {
+            let style = PrimitiveStyle::with_fill(Rgb888::new(red, green, blue));
+            let Ok(()) = Circle::with_center(point(center), diameter).into_styled(style).draw(self);
+        }
     }
 }
 
