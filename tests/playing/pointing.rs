@@ -1,5 +1,7 @@
 //! Clicking, dragging and touching as a person does.
 
+use std::{thread, time::Duration};
+
 use serde_json::{Value, json};
 
 use crate::support::{Mcp, Project, assert_holds, eventually, with};
@@ -9,7 +11,7 @@ struct Game {
     didi: Mcp,
     /// How much of the game's `heard` has been read.
     read: usize,
-    _project: Project,
+    project: Project,
 }
 
 fn desk() -> Project {
@@ -25,11 +27,16 @@ fn click(text: &str) -> Value {
 
 impl Game {
     fn of(project: Project, arguments: Value) -> Self {
-        let mut didi = project.serve(&[]);
+        let mut game = Self { didi: project.serve(&[]), read: 0, project };
+        game.launch(arguments);
+        game
+    }
+
+    fn launch(&mut self, arguments: Value) {
         let launch = with(&json!({ "lockstep": true, "timeout_seconds": 120 }), arguments);
-        didi.expect("runtime_launch", launch, json!({ "success": true }));
-        didi.step(1);
-        Self { didi, read: 0, _project: project }
+        self.didi.expect("runtime_launch", launch, json!({ "success": true }));
+        self.didi.step(1);
+        self.read = 0;
     }
 
     fn desk() -> Self {
@@ -111,18 +118,24 @@ fn menus_options_and_dialogs_are_clicked_by_their_text() {
     game.didi.step(60);
     assert_eq!(game.click("buy NOW"), ["card"], "no menu is left open");
     assert_eq!(game.click("Inside"), ["Inside"]);
+    // The list opens over its button, and the engine would take a release after 0.4 s for a choice.
+    game.didi.ok("runtime_step", json!({ "frames": 1, "events": [click("Level 2")] }));
+    thread::sleep(Duration::from_millis(450));
+    game.didi.step(1);
+    assert_eq!(game.click("Level 9"), ["level 9"]);
     game.assert_refused(click("Print"), "not_clickable", "File > Print cannot be clicked: it is disabled");
 }
 
 #[test]
 fn a_game_with_a_window_is_driven_alike() {
-    for embeds in ["true", "false"] {
-        let project = desk();
-        project.replace("project.godot", "embed_subwindows=true", &format!("embed_subwindows={embeds}"));
-        let mut game = Game::of(project, json!({ "headless": false }));
-        game.use_menus_and_dialogs();
-        game.drag_and_slide();
-    }
+    let mut game = Game::of(desk(), json!({ "headless": false }));
+    game.use_menus_and_dialogs();
+    game.drag_and_slide();
+    game.project.replace("project.godot", "embed_subwindows=true", "embed_subwindows=false");
+    game.launch(json!({ "headless": false }));
+    assert_eq!(game.didi.eval("tree.root.gui_embed_subwindows"), false);
+    game.use_menus_and_dialogs();
+    game.drag_and_slide();
 }
 
 #[test]
@@ -194,6 +207,10 @@ fn sliders_take_a_value_and_a_drag_drops() {
     game.drag_and_slide();
     game.send(json!({ "type": "touch", "text": "Pitch", "value": 440 }));
     assert_eq!(game.didi.eval("$Tone/Pitch.value"), 440.0);
+    for value in [37, 37, 4] {
+        game.send(with(&click("Zoom"), json!({ "value": value })));
+        assert_eq!(game.didi.eval("$Sound/Zoom.value"), f64::from(value), "a scroll bar that serves as a slider");
+    }
     game.assert_refused(with(&click("Music"), json!({ "value": 1001 })), "invalid_arguments", "from 0 to 1000");
     game.assert_refused(with(&click("Sword"), json!({ "value": 1 })), "invalid_arguments", "no slider");
 
@@ -261,8 +278,11 @@ fn raw_events_arrive_as_they_are_given() {
         "MouseMotion (120, 40) (40, 0) 1",
         "MouseButton false (120, 40) 0",
     ]);
+    let mut game = Game::field();
     for headless in [true, false] {
-        let mut game = Game::of(desk(), json!({ "scene_path": "res://field.tscn", "headless": headless }));
+        if !headless {
+            game.launch(json!({ "scene_path": "res://field.tscn", "headless": false }));
+        }
         game.didi.ok("runtime_step", json!({ "frames": 12, "events": events }));
         assert_eq!(game.didi.eval("events"), expected, "headless: {headless}");
     }
@@ -271,21 +291,20 @@ fn raw_events_arrive_as_they_are_given() {
 #[test]
 fn an_event_repeats_until_its_step_ends_and_replays_by_frames() {
     let events = json!([with(&click("Next"), json!({ "every_frames": 4 }))]);
-    let mut first = Game::desk();
-    let stepped = first.didi.ok("runtime_step", json!({ "events": events, "until": "lines_read == 7" }));
+    let mut game = Game::desk();
+    let stepped = game.didi.ok("runtime_step", json!({ "events": events, "until": "lines_read == 7" }));
     assert_holds(&stepped, json!({ "condition_met": true }));
     assert!(stepped["dropped_input_events"].is_null());
-    let mut second = Game::desk();
-    let replayed = second.didi.ok("runtime_step", json!({ "events": events, "frames": stepped["frames"] }));
+    game.didi.step(40);
+    assert_eq!(game.didi.eval("lines_read"), 7);
+
+    game.launch(json!({}));
+    let replayed = game.didi.ok("runtime_step", json!({ "events": events, "frames": stepped["frames"] }));
     assert_eq!(replayed["released_input_events"], stepped["released_input_events"]);
-    for game in [&mut first, &mut second] {
-        assert_eq!(game.didi.eval("lines_read"), 7);
-        game.didi.step(40);
-        assert_eq!(game.didi.eval("lines_read"), 7);
-    }
+    assert_eq!(game.didi.eval("lines_read"), 7);
     let misspelt = json!({ "frames": 9, "events": [with(&click("Nxet"), json!({ "every_frames": 4 }))] });
-    first.didi.expect("runtime_step", misspelt, json!({ "released_input_events": 0, "dropped_input_events": 1 }));
-    first.didi.refused("runtime_inject_input", json!({ "events": events }), "invalid_arguments");
+    game.didi.expect("runtime_step", misspelt, json!({ "released_input_events": 0, "dropped_input_events": 1 }));
+    game.didi.refused("runtime_inject_input", json!({ "events": events }), "invalid_arguments");
 }
 
 #[test]

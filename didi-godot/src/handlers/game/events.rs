@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use didi_core::{Error, Result, members};
-use didi_tools::runtime::InputEvent;
+use didi_tools::runtime::{InputEvent, InputKind};
 use godot::{
     classes::{self as engine, Engine, InputMap, Os},
     global::MouseButton,
@@ -127,8 +127,12 @@ pub(super) struct Pointers {
 }
 
 impl Pointers {
-    pub(super) fn mouse(&self) -> Spot {
-        self.mouse
+    /// Where the finger of a touch is, or else the mouse.
+    pub(super) fn place_of(&self, asked: &InputEvent) -> Spot {
+        match self.fingers.get(&asked.index.unwrap_or(0)) {
+            Some(finger) if asked.r#type == InputKind::Touch => *finger,
+            _ => self.mouse,
+        }
     }
 
     /// Unless `asked` says how far it moves, only a mouse with a button down has moved. Any other is simply there, so

@@ -137,11 +137,11 @@ fn listen(id: i32) {
     if POINTER.with_borrow(|pointer| pointer.listeners.iter().any(|listener| listener.window == window)) {
         return;
     }
-    // A window gets a new id each time that it opens.
+    // A window gets a new id each time that it opens. A menu has none by the time it reports the click that closed it.
     let own = window.clone();
     let callable = Callable::from_fn("didi_pointer", move |arguments| {
         if let Some(event) = arguments.first().and_then(|event| event.try_to().ok()) {
-            before_event(own.get_window_id().max(0), event);
+            before_event(own.get_window_id(), event);
         }
     });
     window.call("connect", vslice!["window_input", callable]);

@@ -101,6 +101,12 @@ pub(super) fn landing(scene: &Scene, near: &Gd<Viewport>, spot: Spot) -> Option<
     }
 }
 
+/// The embedded menu that is open at this spot.
+pub(super) fn menu_at(scene: &Scene, spot: Spot) -> Option<Gd<Window>> {
+    let main = scene.root.get_viewport().filter(|_| spot.window == 0)?;
+    embedded_window_at(&main, spot).filter(|window| window.is_class("PopupMenu"))
+}
+
 fn embedded_window_at(viewport: &Gd<Viewport>, spot: Spot) -> Option<Gd<Window>> {
     let windows = viewport.get_embedded_subwindows();
     let is_hit = |window: &Gd<Window>| takes_mouse(window) && point_in(&window.clone().upcast(), spot).is_some();

@@ -10,7 +10,7 @@ mod world;
 use didi_core::{Error, Remedy, Result, Status};
 use didi_tools::runtime::Place;
 use godot::{
-    classes::{Control, DisplayServer, Slider, Viewport},
+    classes::{Control, DisplayServer, Range, Viewport},
     global::MouseButton,
     prelude::*,
 };
@@ -69,7 +69,8 @@ pub(super) enum Target {
     Pixel(Spot),
     /// With the caption that it had when it was found.
     Widget(Widget, Caption),
-    Slider(Gd<Slider>, f64),
+    /// Or a scroll bar that a game uses as one.
+    Slider(Gd<Range>, f64),
     /// A 2D or 3D node.
     Node(Gd<Node>),
 }
@@ -152,6 +153,16 @@ impl Target {
             Self::Node(node) => world::spot_of_node(scene, node, purpose).map(Aim::At),
         }
     }
+}
+
+/// The nearest spot outside the menu that is open at this one, if any is.
+///
+/// A long menu opens over the button that was pressed. Whether letting go there chooses an item depends on how much
+/// real time has passed, so the mouse steps aside first.
+pub(super) fn beside_menu(spot: Spot) -> Option<Spot> {
+    let menu = cover::menu_at(&Scene::current().ok()?, spot)?;
+    let left_edge = menu.get_screen_transform().origin.x;
+    Some(Spot { pixel: Vector2::new(left_edge - 1.0, spot.pixel.y), ..spot })
 }
 
 /// Where a drag ends. It must be in view already, because the hand is busy by then.

@@ -6,7 +6,7 @@ use didi_core::{Error, Result};
 use godot::{
     builtin::Side,
     classes::{
-        Control, FoldableContainer, PopupMenu, ScrollBar, Slider, TabContainer, Tree, TreeItem, Window,
+        Control, FoldableContainer, PopupMenu, Range, ScrollBar, TabContainer, Tree, TreeItem, Window,
         control::MouseFilter,
     },
     global::MouseButton,
@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The engine scrolls by a page in this many notches of the wheel.
-const NOTCHES_PER_PAGE: f64 = 8.0;
+pub(super) const NOTCHES_PER_PAGE: f64 = 8.0;
 /// A part of a widget that is at least this wide and high is enough to click on.
 const CLICKABLE_SIZE: f32 = 8.0;
 
@@ -76,7 +76,7 @@ pub(super) fn widget(scene: &Scene, widget: &Widget, purpose: Purpose) -> Result
     approach.widget(widget)
 }
 
-pub(super) fn slider(scene: &Scene, slider: &Gd<Slider>, value: f64) -> Result<Aim> {
+pub(super) fn slider(scene: &Scene, slider: &Gd<Range>, value: f64) -> Result<Aim> {
     let approach = Approach { scene, name: scene.path_of(slider), purpose: Purpose::Press };
     let control = slider.clone().upcast::<Control>();
     approach.check(&Widget::Control(control.clone()))?;

@@ -2,7 +2,7 @@
 
 use didi_core::Result;
 use didi_tools::runtime::{InputEvent, InputKind, ScrollDirection};
-use godot::{classes::Slider, global::MouseButton, prelude::*};
+use godot::{classes::Range, global::MouseButton, prelude::*};
 
 use crate::{
     base::{places::Engined, scene::Scene},
@@ -28,6 +28,8 @@ pub(crate) struct Gesture {
     /// Kept from one detour to the next, because opening a menu changes what a text would be taken for.
     target: Option<Target>,
     detours: Vec<Detour>,
+    /// The last click of a detour, until it is released.
+    opening: Option<Hold>,
 }
 
 pub(super) enum Progress {
@@ -44,8 +46,16 @@ pub(super) struct Hold {
 }
 
 enum Movement {
-    Drag { from: Spot, to: Spot },
-    Slide { slider: Gd<Slider>, value: f64 },
+    Drag {
+        from: Spot,
+        to: Spot,
+    },
+    Slide {
+        slider: Gd<Range>,
+        value: f64,
+    },
+    /// Out of a menu that the press opens under the mouse.
+    StepAside,
 }
 
 impl Gesture {
@@ -63,6 +73,7 @@ impl Gesture {
             was_sent: false,
             target: None,
             detours: Vec::new(),
+            opening: None,
         };
         match asked.r#type {
             InputKind::Action => events::check_action(asked.action_name.as_deref().unwrap_or_default(), "action_name")?,
@@ -117,6 +128,11 @@ impl Gesture {
     }
 
     fn advance_aimed(&mut self, pointers: &mut Pointers) -> Result<Progress> {
+        if let Some(hold) = self.opening.take() {
+            let mut events = Vec::from_iter(hold.movement(hold.frames.into(), pointers));
+            events.push(pointers.release(&hold.press));
+            return Ok(Progress::Detour(events));
+        }
         let scene = Scene::current()?;
         let target = match self.target.take() {
             Some(target) if target.is_unchanged() => target,
@@ -130,11 +146,22 @@ impl Gesture {
             let why = format!("not in view, and the mouse could not {}", detour.goal);
             return Err(aim::refusal(&target.name(&scene).unwrap_or_default(), &why));
         }
-        let asked = InputEvent { factor: Some(detour.factor.into()), ..InputEvent::default() };
-        let events = quick_clicks(&asked, detour.button, detour.count, detour.spot, pointers);
         self.target = Some(target);
+        Ok(Progress::Detour(self.start_detour(detour, pointers)))
+    }
+
+    fn start_detour(&mut self, detour: Detour, pointers: &mut Pointers) -> Vec<Event> {
+        let Detour { spot, button, factor, count, .. } = detour;
         self.detours.push(detour);
-        Ok(Progress::Detour(events))
+        let asked = InputEvent { factor: Some(factor.into()), ..InputEvent::default() };
+        if button != MouseButton::LEFT || count > 1 {
+            return quick_clicks(&asked, button, count, spot, pointers);
+        }
+        let motion = pointers.move_mouse(&asked, spot);
+        let press = pointers.mouse_button(&asked, spot, true);
+        let movement = Movement::of_click(spot).map(|movement| (asked, movement));
+        self.opening = Some(Hold { press: press.clone(), frames: 1, movement });
+        vec![motion, press]
     }
 
     fn start_aimed(&self, scene: &Scene, target: Target, spot: Spot, pointers: &mut Pointers) -> Result<Progress> {
@@ -149,6 +176,13 @@ impl Gesture {
             };
             let notches = asked.amount.unwrap_or(1).into();
             return Ok(Progress::Started(quick_clicks(&asked, wheel, notches, spot, pointers), None));
+        }
+        if let Target::Slider(bar, value) = &target
+            && bar.is_class("ScrollBar")
+        {
+            let (wheel, notches) = aim::slider::wheel_turn(bar, *value);
+            let turn = InputEvent { factor: Some(notches), ..InputEvent::default() };
+            return Ok(Progress::Started(quick_clicks(&turn, wheel, (notches > 0.0).into(), spot, pointers), None));
         }
         let destination = self.destination(scene, spot)?;
         let mut events = Vec::new();
@@ -167,7 +201,7 @@ impl Gesture {
         let movement = match (destination, target) {
             (Some(to), _) => Some(Movement::Drag { from: spot, to }),
             (_, Target::Slider(slider, value)) => Some(Movement::Slide { slider, value }),
-            _ => None,
+            _ => Movement::of_click(spot),
         };
         let frames = asked.held_frames().unwrap_or(1);
         let movement = movement.map(|movement| (asked, movement));
@@ -188,7 +222,7 @@ fn quick_clicks(asked: &InputEvent, button: MouseButton, count: i32, at: Spot, p
 
 /// For the kinds that are one of the engine's own events, or typing.
 fn start_plain(asked: &InputEvent, pointers: &mut Pointers) -> Result<Progress> {
-    let spot = asked.position.map_or(pointers.mouse(), |position| Spot::in_main_window(position.engined()));
+    let spot = asked.position.map_or(pointers.place_of(asked), |position| Spot::in_main_window(position.engined()));
     let is_pressed = asked.pressed != Some(false);
     let only = |event| Ok(Progress::Started(vec![event], None));
     let press = match asked.r#type {
@@ -207,6 +241,13 @@ fn start_plain(asked: &InputEvent, pointers: &mut Pointers) -> Result<Progress> 
     Ok(Progress::Started(vec![press], hold))
 }
 
+impl Movement {
+    /// A click on an item of a menu stays where it is.
+    fn of_click(spot: Spot) -> Option<Self> {
+        if aim::beside_menu(spot).is_none() { Some(Self::StepAside) } else { None }
+    }
+}
+
 impl Hold {
     /// How it moves, so many frames after its press. A drag arrives a frame before it lets go.
     pub(super) fn movement(&self, elapsed: u64, pointers: &mut Pointers) -> Option<Event> {
@@ -217,6 +258,7 @@ impl Hold {
                 Spot { pixel: from.pixel.lerp(to.pixel, progress), ..*from }
             }
             Movement::Slide { slider, value } if elapsed == 1 => aim::slider::correction(slider, *value)?,
+            Movement::StepAside if elapsed == u64::from(self.frames) => aim::beside_menu(pointers.place_of(asked))?,
             _ => return None,
         };
         let is_finger = asked.r#type == InputKind::Touch;
