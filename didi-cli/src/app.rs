@@ -23,6 +23,15 @@ type Opening = Pin<Box<dyn Future<Output = didi_core::Result<()>>>>;
 
 impl App {
     pub(crate) fn new(options: &Options, project: Option<Project>) -> Result<Self> {
+        Self::extended(options, project, |builder| builder)
+    }
+
+    /// The same, for a command that needs a tool which no client is offered.
+    pub(crate) fn extended(
+        options: &Options,
+        project: Option<Project>,
+        extend: impl FnOnce(ServerBuilder) -> ServerBuilder,
+    ) -> Result<Self> {
         let mut instructions = didi_tools::instructions(options.profile());
         if project.as_ref().is_some_and(Project::is_empty) {
             instructions.insert_str(0, "The folder is empty. Your first change creates project.godot.\n");
@@ -55,7 +64,7 @@ impl App {
         {
             builder = builder.middleware(crate::setup::new_project::SetUpOnFirstChange::new(project, options)?);
         }
-        builder = options.customise.iter().fold(builder, |builder, customise| customise(builder));
+        builder = options.customise.iter().fold(extend(builder), |builder, customise| customise(builder));
         // Its cause is reported again by each call that it stands in the way of.
         if let Some(project) = &project
             && !options.read_only

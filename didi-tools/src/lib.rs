@@ -60,6 +60,12 @@ pub mod prelude;
 #[cfg(feature = "bridge")]
 #[doc(hidden)]
 pub use self::process::editor::{EditorLaunch, EditorProcess};
+#[cfg(feature = "bridge")]
+#[doc(hidden)]
+pub use self::tools::runtime::{
+    scenario::pictures::examine::{Examination, ExamineScenario, PictureTime},
+    trace::chart::{Chart, ChartBody, ChartState, Curve},
+};
 #[doc(hidden)]
 pub use self::requests::{disk, gdscript_tools, save};
 pub use self::{
