@@ -73,9 +73,9 @@ impl<'a> Evaluator<'a> {
         if self.objects.runs_scripts && !object.is_instance_valid() { Err(freed()) } else { Ok(()) }
     }
 
-    fn context(&self) -> Result<Gd<Node>> {
+    fn context(&self) -> Result<&Gd<Node>> {
         self.check_alive(&self.node)?;
-        Ok(self.node.clone())
+        Ok(&self.node)
     }
 
     fn all(&mut self, parts: &mut [Part]) -> Result<Vec<Variant>> {
@@ -100,10 +100,10 @@ impl<'a> Evaluator<'a> {
                 return Err(unreadable(message));
             }
             Part::Name(member) => {
-                let node = self.context()?.upcast();
+                let node = self.context()?.clone().upcast();
                 member.read(self.objects, &node)?
             }
-            Part::Node(path) => path.find(&self.objects.scene, &self.context()?)?.to_variant(),
+            Part::Node(path) => path.find(&self.objects.scene, self.context()?)?.to_variant(),
             Part::Member(member) => self.member(member)?,
             Part::Index(index) => self.index(index)?,
             Part::IsValid(operand) => self.value(operand)?.try_to::<Gd<Object>>().is_ok().to_variant(),
@@ -134,8 +134,8 @@ impl<'a> Evaluator<'a> {
         let scene = &self.objects.scene;
         // Most bases are nodes, which need not go into a variant and out again.
         match part {
-            Part::Context => return Ok(Base::Object(self.context()?.upcast())),
-            Part::Node(path) if scene.is_game => return Ok(Base::Object(path.find(scene, &self.context()?)?.upcast())),
+            Part::Context => return Ok(Base::Object(self.context()?.clone().upcast())),
+            Part::Node(path) if scene.is_game => return Ok(Base::Object(path.find(scene, self.context()?)?.upcast())),
             _ => {}
         }
         let value = self.value(part)?;

@@ -128,6 +128,7 @@ pub const EVERYDAY_METHODS: &str = "abs angle angle_to angle_to_point aspect bac
     strip_edges substr to_float to_global to_html to_int to_local to_lower to_upper values";
 
 /// A method of an engine's class.
+#[derive(Debug)]
 pub struct EngineMethod<'a> {
     /// The class that declares it, and then that class's ancestors.
     pub lineage: &'a [String],
@@ -156,9 +157,8 @@ impl EngineMethod<'_> {
     /// Whether an expression may call it.
     pub fn verdict(&self) -> Verdict {
         let class = self.lineage.first().map_or("", String::as_str);
-        let names_it = |classes, names| lists(classes, class) && lists(names, self.name);
-        let is_in =
-            |table: &[(&'static str, &'static str)]| table.iter().any(|(classes, names)| names_it(*classes, *names));
+        let names_it = |classes: &str, names: &str| lists(classes, class) && lists(names, self.name);
+        let is_in = |table: &[(&str, &str)]| table.iter().any(|(classes, names)| names_it(classes, names));
         if let Some((.., reason)) = NOT_READING.iter().find(|(classes, names, _)| names_it(classes, names)) {
             return Verdict::Refused(reason);
         }

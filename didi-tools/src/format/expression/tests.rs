@@ -68,3 +68,18 @@ proptest! {
         prop_assert!(parse(&source).map_or(true, |whole| is_sound(&source, &whole)));
     }
 }
+
+#[test]
+fn a_const_mark_counts_only_where_it_is_trusted() {
+    let reads = |lineage: &str, name, is_const, is_in_core| {
+        let lineage = &Vec::from_iter(lineage.split(' ').map(String::from));
+        let method = allowed::EngineMethod { lineage, name, is_const, returns_value: true, is_in_core };
+        method.verdict() == allowed::Verdict::Reads
+    };
+    assert!(reads("Image Resource Object", "get_pixel", true, true));
+    assert!(reads("CharacterBody3D Node Object", "get_slide_collision", false, true));
+    assert!(!reads("CharacterBody3D Node Object", "move_and_slide", false, true));
+    assert!(!reads("Image Resource Object", "save_png", true, true));
+    assert!(!reads("FileAccess Object", "get_line", true, true));
+    assert!(!reads("Terrain3D Node Object", "get_height", true, false));
+}
