@@ -275,6 +275,24 @@ fn a_recording_outlives_its_server_and_the_game_does_not() {
 }
 
 #[test]
+fn an_assistant_can_end_the_play_or_cancel_its_call() {
+    let project = game("pass");
+    let person = Person::sits_down(&project);
+    let mut didi = person.serve(&project);
+    didi.begin(TOOL, json!({}));
+    person.waits_for_frames();
+    didi.begin("runtime_stop", json!({}));
+    let answers = [didi.outcome().unwrap(), didi.outcome().unwrap()];
+    assert!(answers.iter().any(|answer| answer["ended"] == "killed" && answer["replay"]["same_state"] == true));
+
+    let id = didi.begin(TOOL, json!({ "save_path": "cancelled.scenario.json" }));
+    person.waits_for_frames();
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } });
+    didi.send_bytes(format!("{cancel}\n").as_bytes());
+    eventually("the scenario", || project.root.join("cancelled.scenario.json").exists().then_some(()));
+}
+
+#[test]
 fn what_would_waste_the_play_is_refused_before_it() {
     let project = game("pass");
     project.write(SAVED, "{}");

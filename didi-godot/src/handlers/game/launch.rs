@@ -7,14 +7,13 @@ use std::{
 };
 
 use didi_tools::{
-    addon::{LAUNCHED_VARIABLE, LOCKSTEP_VARIABLE, OWN_DISPLAY_VARIABLE, SESSION_MARK},
+    addon::{LAUNCHED_VARIABLE, LOCKSTEP_VARIABLE, SESSION_MARK},
     runtime::RECORDING_VARIABLE,
 };
 use godot::{
     classes::{
         DisplayServer, Engine, IResourceFormatLoader, Os, ProjectSettings, ResourceFormatLoader, ResourceLoader,
-        display_server::{WindowFlags, WindowMode},
-        object::ConnectFlags,
+        display_server::WindowMode, object::ConnectFlags,
     },
     global,
     prelude::*,
@@ -130,7 +129,6 @@ pub(crate) fn before_ready(at_ready: fn()) {
     }
     let seed = seed();
     if seed.is_some() {
-        ignore_virtual_pointer();
         pointer::start_in_corner();
     }
     // A game that this one starts is not the server's.
@@ -143,17 +141,6 @@ pub(crate) fn before_ready(at_ready: fn()) {
         at_ready();
     });
     window.call("connect", vslice!["ready", listener, ConnectFlags::ONE_SHOT]);
-}
-
-/// Keeps a virtual display from reporting the moves of its pointer, which follows the injected input.
-///
-/// Those reports come at any time, and one that comes during a click or a drag would end it.
-fn ignore_virtual_pointer() {
-    // Without embedding, the engine needs the display to say which window the mouse is over.
-    let embeds = ProjectSettings::singleton().get_setting_with_override("display/window/subwindows/embed_subwindows");
-    if env::var_os(OWN_DISPLAY_VARIABLE).is_some() && embeds.booleanize() {
-        DisplayServer::singleton().window_set_flag(WindowFlags::MOUSE_PASSTHROUGH, true);
-    }
 }
 
 /// The size that the game's window would have.

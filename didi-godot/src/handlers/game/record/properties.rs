@@ -59,11 +59,11 @@ impl StateProperty {
     }
 
     /// Its value, or words for it. The result keeps no object alive, and is the same in a game that repeats this one.
-    pub(super) fn read(&self, node: &Gd<Node>) -> Variant {
+    pub(super) fn read(&self, node: &Gd<Node>, classes: &Gd<ClassDb>) -> Variant {
         let value = match self.source {
             Source::Script => node.get(&self.name),
             Source::AwaitedSound if !node.has_connections("finished") => false.to_variant(),
-            Source::Engine | Source::AwaitedSound => ClassDb::singleton().class_get_property(node, &self.name),
+            Source::Engine | Source::AwaitedSound => classes.class_get_property(node, &self.name),
         };
         if is_plain(&value) { value } else { describe(&value, true).to_variant() }
     }

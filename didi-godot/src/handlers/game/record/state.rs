@@ -11,7 +11,7 @@ use std::{
 
 use didi_core::Result;
 use didi_tools::runtime::{LoggedNode, Moment, RecordState, StateChanges};
-use godot::prelude::*;
+use godot::{classes::ClassDb, prelude::*};
 
 use super::{
     Connection, Lines,
@@ -96,16 +96,17 @@ pub(super) fn after_frame() {
     }
 }
 
-/// Whether a tooltip shows depends on the desktop, and says nothing about the game.
-fn is_in_tooltip(node: &Gd<Node>) -> bool {
-    node.get_window().is_some_and(|window| window.get_theme_type_variation() == "TooltipPanel")
+/// Didi's own nodes are not, and whether a tooltip shows depends on the desktop.
+fn is_part_of_game(node: &Gd<Node>) -> bool {
+    let is_in_tooltip = node.get_window().is_some_and(|window| window.get_theme_type_variation() == "TooltipPanel");
+    !is_in_tooltip && !node.get_class().begins_with("Didi")
 }
 
 impl StateLog {
     fn write_changes(&mut self) -> std::io::Result<()> {
         let mut changes = StateChanges::default();
         for node in ENTERED.take().into_iter().filter_map(|id| Gd::<Node>::try_from_instance_id(id).ok()) {
-            if node.is_inside_tree() && !is_in_tooltip(&node) && self.watched.insert(node.instance_id()) {
+            if node.is_inside_tree() && is_part_of_game(&node) && self.watched.insert(node.instance_id()) {
                 changes.added.push(self.watch(node));
             }
         }
@@ -136,6 +137,7 @@ impl StateLog {
     }
 
     fn read_nodes(&mut self, budget: usize, changes: &mut StateChanges) {
+        let classes = ClassDb::singleton();
         let mut reads = 0;
         let mut unread = self.turns.len();
         while reads < budget
@@ -145,7 +147,7 @@ impl StateLog {
             unread -= 1;
             reads += watched.reads();
             if watched.node.is_instance_valid() && watched.node.is_inside_tree() {
-                watched.read(changes);
+                watched.read(&classes, changes);
                 self.turns.push_back(watched);
             } else {
                 self.watched.remove(&watched.id);
@@ -162,9 +164,9 @@ impl Watched {
         self.properties.len() + 1
     }
 
-    fn read(&mut self, changes: &mut StateChanges) {
+    fn read(&mut self, classes: &Gd<ClassDb>, changes: &mut StateChanges) {
         for (at, property) in self.properties.iter().enumerate() {
-            let value = property.read(&self.node);
+            let value = property.read(&self.node, classes);
             if self.values.get(at) == Some(&value) {
                 continue;
             }

@@ -53,6 +53,7 @@ enum Hazard {
     Network,
     Pointer,
     Joypads,
+    OwnInput,
 }
 
 impl Hazard {
@@ -70,6 +71,7 @@ impl Hazard {
             "httprequest" | "httpclient" | "enetmultiplayerpeer" | "websocketpeer" => Self::Network,
             "getmouseposition" | "getglobalmouseposition" | "getlocalmouseposition" => Self::Pointer,
             "getconnectedjoypads" | "getjoyname" => Self::Joypads,
+            "parseinputevent" => Self::OwnInput,
             _ => return None,
         })
     }
@@ -87,6 +89,10 @@ impl Hazard {
                  Keep the position of the last mouse event in `_input` instead."
             }
             Self::Joypads => "finds no joypad in a replay, which has only its events.",
+            Self::OwnInput => {
+                "sends an event that is recorded too, so a replay gets it twice. \
+                 Send an `InputEventAction`, or use `Viewport.push_input`."
+            }
         }
     }
 }
@@ -95,7 +101,9 @@ impl Hazard {
 pub(super) async fn find(cx: &Context, played: &Played, replay: &Replay) -> Result<Vec<LikelyCause>> {
     let first = replay.comparison.differences.first().cloned();
     let frame = first.as_ref().map_or(replay.comparison.frames, |first| first.frame);
-    let mut causes = Vec::from_iter(outside_scripts(played, first.as_ref(), frame));
+    let reasons = [sound(&replay.comparison.differences, frame), disturbance(played, first.as_ref(), frame)];
+    let mut causes =
+        Vec::from_iter(reasons.into_iter().flatten().map(|reason| LikelyCause { file: None, line: None, reason }));
 
     // The first motion only says where the mouse is.
     let motions =
@@ -107,29 +115,29 @@ pub(super) async fn find(cx: &Context, played: &Played, replay: &Replay) -> Resu
     Ok(causes)
 }
 
-fn outside_scripts(played: &Played, first: Option<&Difference>, frame: u64) -> Option<LikelyCause> {
-    let reason = match first {
-        Some(first) if first.class.starts_with("AudioStreamPlayer") => {
-            format!("{} plays in real time, so its `finished` comes in a frame that varies. Use a `Timer`.", first.node)
+/// A sound that ended in another frame, at once with the first difference.
+fn sound(differences: &[Difference], frame: u64) -> Option<String> {
+    let is_sound = |found: &&Difference| found.frame == frame && found.class.starts_with("AudioStreamPlayer");
+    let node = &differences.iter().find(is_sound)?.node;
+    Some(format!("{node} plays in real time, so its `finished` comes in a frame that varies. Use a `Timer`."))
+}
+
+/// The last thing that the desktop did to the game up to `frame`, if it may still have had an effect.
+fn disturbance(played: &Played, first: Option<&Difference>, frame: u64) -> Option<String> {
+    let reaction = FRAMES_TO_REACT + first.and_then(|first| first.frames_unread).unwrap_or(0);
+    let mut earlier = played.tape.disturbances.iter().rev().filter(|(at, _)| *at <= frame);
+    earlier.find_map(|(at, disturbance)| match disturbance {
+        Disturbance::FocusLost if at + reaction < frame => None,
+        Disturbance::FocusLost => {
+            Some(format!("The window lost the focus after frame {at}. Record again, and stay in the window."))
         }
-        _ => {
-            let reaction = FRAMES_TO_REACT + first.and_then(|first| first.frames_unread).unwrap_or(0);
-            let mut earlier = played.tape.disturbances.iter().rev().filter(|(at, _)| *at <= frame);
-            earlier.find_map(|(at, disturbance)| match disturbance {
-                Disturbance::FocusLost if at + reaction < frame => None,
-                Disturbance::FocusLost => Some(format!(
-                    "The window lost the focus after frame {at}, and a replay's does not. Record again, and stay in the window."
-                )),
-                Disturbance::Resized => Some(format!(
-                    "The window's size changed after frame {at}. Record again, and leave the size as it is."
-                )),
-                Disturbance::OtherInput(class) => {
-                    Some(format!("The game got an {class} after frame {at}, which a scenario cannot hold."))
-                }
-            })?
+        Disturbance::Resized => {
+            Some(format!("The window's size changed after frame {at}. Record again, and leave the size as it is."))
         }
-    };
-    Some(LikelyCause { file: None, line: None, reason })
+        Disturbance::OtherInput(class) => {
+            Some(format!("The game got an {class} after frame {at}, which a scenario cannot hold."))
+        }
+    })
 }
 
 /// The lines of the script of the node that differs come first, and of those the ones that name its property.

@@ -18,10 +18,11 @@ use super::{
 use crate::{
     process::{self, Game, Scratch},
     project::Project,
-    requests::runtime::{Fault, RecordInput, RecordState},
-    tools::runtime::{
-        private_link::PrivateLink, scenario::Scenario, start::Start, stop::AwaitedGame, user_data::UserData,
+    requests::{
+        addon::DATA_HOME_VARIABLE,
+        runtime::{Fault, RecordInput, RecordState},
     },
+    tools::runtime::{private_link::PrivateLink, scenario::Scenario, start::Start, stop::AwaitedGame},
 };
 
 const TIME_TO_START: Duration = Duration::from_secs(120);
@@ -54,7 +55,7 @@ pub(super) async fn play(
     cx.allow(TIME_TO_START + time_limit + TIME_TO_SAVE);
     let scratch = Scratch::new()?;
     let folders = Folders::only(scratch.path("sessions"));
-    let game = Arc::new(start(cx, outline, &folders).await?);
+    let game = Arc::new(start(cx, outline, &scratch, &folders).await?);
     AwaitedGame::set(cx, &game);
     let begin = async {
         let link = PrivateLink::join(&game, &folders).await?;
@@ -87,13 +88,14 @@ pub(super) async fn play(
     Ok(Played { tape, end, time, errors, scratch })
 }
 
-async fn start(cx: &Context, outline: &Scenario, folders: &Folders) -> Result<Game> {
+async fn start(cx: &Context, outline: &Scenario, scratch: &Scratch, folders: &Folders) -> Result<Game> {
     let godot = process::locate(cx).await.executable?;
     let scene = outline.scene_path.as_deref();
     let start = Start { godot: &godot, scene, headless: false, seed: outline.seed, home: None };
     let mut command = start.command_for_recording(Project::of(cx)?)?;
-    command.env(Folders::VARIABLE, folders.primary());
-    Game::start(command, Some(UserData::Empty.provide(cx).await?), Vec::new())
+    // Only `user://` moves. The game needs the rest of the person's home for their sound and their graphics driver.
+    command.env(DATA_HOME_VARIABLE, scratch.path("")).env(Folders::VARIABLE, folders.primary());
+    Game::start(command, None, Vec::new())
 }
 
 fn never_ready() -> Error {
