@@ -10,15 +10,17 @@ const RUN: &str = "runtime_run_scenario";
 /// Clicks, walks, waits for a condition, and changes a property, with reads that run frames in between.
 fn play(arena: &mut Arena) {
     arena.ok("runtime_step", json!({ "until": "$Runner.is_on_floor()" }));
-    arena.ok("runtime_step", json!({ "events": [{ "type": "click", "text": "Go" }], "frames": 4 }));
+    arena.ok("runtime_step", json!({ "events": [{ "type": "click", "text": "Go" }] }));
+    assert_eq!(arena.eval("clicks"), 1);
     arena.send_input(json!([hold("ui_right", 20)]));
     arena.step(7);
     arena.ok("runtime_read_profiler", json!({ "duration_ms": 100 }));
     arena.set("/root/Globals", "lives", json!(9));
+    arena.add(".", "Node2D", "Extra", json!({ "position": [3, 4] }));
     arena.ok("runtime_step", json!({ "events": [hold("jump", 1), hold("ui_left", 5)], "frames": 12 }));
 }
 
-const STATE: &str = "[ticks, clicks, Globals.lives, $Runner.position.x, $Runner.position.y]";
+const STATE: &str = "[ticks, clicks, Globals.lives, $Extra.position.y, $Runner.position.x, $Runner.position.y]";
 
 #[test]
 fn one_call_saves_a_session_with_assertions_added() {
@@ -30,7 +32,7 @@ fn one_call_saves_a_session_with_assertions_added() {
     arena.expect(RUN, save, json!({ "verdict": "pass", "seed": 5, "saved_to": "res://played.scenario.json" }));
 
     let saved = parse(&arena.project.read("played.scenario.json"));
-    let kinds = ["wait_until", "input", "input", "wait", "set", "input", "assert"];
+    let kinds = ["wait_until", "input", "input", "wait", "set", "add", "input", "assert"];
     assert_eq!(brief(&saved["steps"], &["kind"]), kinds, "{saved:#}");
     assert!(arena.project.didi(&["test", "played"]).status.success());
 }

@@ -193,7 +193,7 @@ fn a_scenarios_trace_spans_its_steps_and_a_change_of_scene() {
     assert_eq!(saved["trace"], scenario["trace"]);
 
     let (report, pictures) = didi.look(RUN, with(&scenario, json!({ "plot": "path" })));
-    assert_eq!(report["captures_failed"], format!("The path starts with the scene of frame {arrival}."));
+    assert_eq!(report["plot_message"], format!("The path starts with the scene of frame {arrival}."));
     assert!(pictures.len() == 1 && pixels_of(&pictures[0], MAGENTA) > 200);
 }
 
@@ -255,7 +255,7 @@ script = SubResource("spiral")
     let steps = json!([{ "kind": "wait", "frames": 100 }]);
     let scenario = json!({ "scene_path": "level.tscn", "steps": steps, "trace": ["$Ball.position"], "plot": "path" });
     let (report, pictures) = didi.look(RUN, with(&scenario, json!({ "headless": false })));
-    assert!(report["captures_failed"].is_null() && pictures.len() == 1, "{report:#}");
+    assert!(report["plot_message"].is_null() && pictures.len() == 1, "{report:#}");
     let (width, height) = pictures[0].dimensions();
     let (across, down) = if width > height { (2, 1) } else { (1, 2) };
     for (x, y) in [(0, 0), (width - width / across, height - height / down)] {

@@ -8,12 +8,17 @@ use crate::Object;
 
 /// On an array or an object: its description explains its items or members, so they need not be listed.
 const UNLISTED: &str = "x-unlisted";
+/// Calls seldom come near limits as high as these, and a refusal names the limit.
+const FAR_MAXIMUM: f64 = 3600.0;
+const FAR_COUNT: u64 = 32;
+/// The name of the first says it all, and the answer that gives the second says how to use it.
+const SELF_EXPLAINING: [&str; 2] = [DRY_RUN, CONFIRMATION_TOKEN];
 const EMPTY_WORDS: [&str; 12] = ["a", "an", "it", "its", "list", "most", "of", "one", "the", "this", "to", "which"];
 
 pub(super) fn of(schema: &Object, tool: &str, is_described: bool) -> Object {
     let mut brief = schema.clone();
     for (name, argument) in properties(&mut brief) {
-        shorten(argument, &format!("{tool} {name}"), is_described && name != DRY_RUN);
+        shorten(argument, &format!("{tool} {name}"), is_described && !SELF_EXPLAINING.contains(&name.as_str()));
         if name == CONFIRMATION_TOKEN {
             argument.shift_remove("pattern");
         }
@@ -37,7 +42,10 @@ fn shorten(schema: &mut Object, names: &str, is_described: bool) {
     schema.retain(|keyword, value| match keyword.as_str() {
         "minLength" | "maxLength" => false,
         "minItems" => *value != 1,
-        "minimum" => *value != 0,
+        "minimum" => *value != 0 && *value != 1,
+        "maximum" => value.as_f64() < Some(FAR_MAXIMUM),
+        "maxItems" => value.as_u64() < Some(FAR_COUNT),
+        "required" => value.as_array().is_none_or(|names| !names.is_empty()),
         "additionalProperties" => *value != false,
         "description" => is_described && value.as_str().is_some_and(|text| says_more_than(names, text)),
         _ => true,

@@ -86,7 +86,6 @@ impl UserDir {
 
     /// Gives it to the game that `command` starts, whichever home that had been given before.
     pub(crate) fn give_to(&self, command: &mut Command) {
-        super::debugger::attach_to(command);
         match self.home().map(Into::into).or_else(|| env::var_os(DATA_HOME_VARIABLE)) {
             Some(home) => command.env(DATA_HOME_VARIABLE, home),
             None => command.env(DATA_HOME_VARIABLE, real_data_home()),

@@ -1,10 +1,13 @@
 //! `eval_gdscript`, which is a read unless it may run scripts.
 
-use didi_core::{Context, Error, Object, Op, Policy, Read, Remedy, Result, Status, Tool, register};
+use didi_core::{Context, Error, Host, Object, Op, Policy, Read, Remedy, Result, Status, Tool, register};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::requests::runtime::{Evaluate, EvaluateWithScripts, Evaluated};
+use crate::{
+    requests::runtime::{Evaluate, EvaluateWithScripts, Evaluated},
+    session::Sessions,
+};
 
 // It has no doc comment, so that the tool takes the request's description and schema.
 #[derive(Deserialize, JsonSchema)]
@@ -27,7 +30,14 @@ impl Tool for EvalTool {
                 Error::new(Status::FORBIDDEN, message, Remedy::restart_with("no --read-only")).coded("read_only")
             );
         }
-        // The engine takes this only in a game that Didi launched, so it changes nothing of the person's.
+        // Clients let a read through unasked, so its scripts must reach nothing of the person's or another client's.
+        if let Some(session) = cx.session().await
+            && !Sessions::of(cx)?.is_disposable(&session, cx).await
+        {
+            let message = "Here run_scripts works only in a game that you launched with a private user://.";
+            let remedy = Remedy::call_with("runtime_launch", "lockstep", true, "In that game, it is allowed.");
+            return Err(Error::new(Status::CONFLICT, message, remedy).coded("game_not_launched"));
+        }
         cx.housekeeping().send(&EvaluateWithScripts(self.0)).await
     }
 

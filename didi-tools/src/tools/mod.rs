@@ -12,6 +12,7 @@ pub(crate) mod csharp;
 #[cfg(feature = "bridge")]
 pub(crate) mod debug;
 pub(crate) mod editor;
+#[cfg(feature = "bridge")]
 mod eval;
 #[cfg(feature = "bridge")]
 pub(crate) mod gd;
@@ -23,8 +24,6 @@ pub(crate) mod journal;
 #[cfg(feature = "bridge")]
 pub(crate) mod managed;
 pub(crate) mod multiplayer;
-#[cfg(feature = "bridge")]
-mod profiler;
 pub(crate) mod project;
 pub(crate) mod prompts;
 pub(crate) mod resource;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use didi_core::{Error, Result};
-use didi_tools::runtime::{Paused, RunFrames, SetPaused, StepEnd, Stepped, StopGame, Stopped};
+use didi_tools::runtime::{InputEvent, Paused, RunFrames, SetPaused, StepEnd, Stepped, StopGame, Stopped};
 
 use super::{
     input, plan, rules,
@@ -29,8 +29,12 @@ pub(super) async fn set_paused(op: SetPaused) -> Result<Planned<Paused>> {
     }))
 }
 
-pub(super) async fn run_frames(op: RunFrames) -> Result<Planned<Stepped>> {
+pub(super) async fn run_frames(mut op: RunFrames) -> Result<Planned<Stepped>> {
     Running::check()?;
+    // Half a click or a drag is of no use.
+    if op.frames.is_none() && op.until.is_none() && op.events.iter().any(InputEvent::is_aimed) {
+        op.frames = InputEvent::span_of_all(&op.events, clock::frame());
+    }
     let condition =
         |expression: &String| Sensor::new(expression, op.context_node.as_deref())?.running_scripts(op.run_scripts);
     let mut until = op.until.as_ref().map(condition).transpose()?;

@@ -35,14 +35,8 @@ fn waiting() -> MutexGuard<'static, Waiting> {
     WAITING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Makes this server the debugger of the game that `command` starts, unless it names another.
-///
-/// What follows `--` is the game's own, so call this before that is added.
+/// Makes this server the debugger of the game that `command` starts. Call it before any `--` is added.
 pub(crate) fn attach_to(command: &mut Command) {
-    let is_in_the_way = |argument| ["--remote-debug", "--", "++"].iter().any(|flag| argument == *flag);
-    if command.as_std().get_args().any(is_in_the_way) {
-        return;
-    }
     if let Some(address) = *ADDRESS {
         command.args(["--remote-debug", &format!("tcp://{address}"), "--skip-breakpoints", "--ignore-error-breaks"]);
     }

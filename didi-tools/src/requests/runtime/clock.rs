@@ -80,7 +80,7 @@ impl Op for SetPaused {
 }
 
 /// Run a paused game for some frames, or until a condition holds, and pause it again. It can send
-/// input first and read values after. Exact and repeatable in a game launched with `lockstep`.
+/// input first and read values after.
 ///
 /// Keywords: advance, next frame, tick, wait.
 #[skip_serializing_none]
@@ -89,11 +89,12 @@ pub struct RunFrames {
     /// How many. With `until` it is the most, and 600 unless given.
     #[schemars(range(min = 1, max = 1_000_000), extend("default" = 1))]
     pub frames: Option<u32>,
-    /// Stop when this holds, as eval_gdscript reads it: $Player.is_on_floor().
+    /// Stop when this holds: $Player.is_on_floor().
     pub until: Option<String>,
     /// The `node` of `until`.
     pub context_node: Option<NodePath>,
-    /// As runtime_inject_input takes them. Those past the last frame are dropped.
+    /// As runtime_inject_input takes them: {type: action, action_name, hold_frames, at_frame, every_frames},
+    /// {type: click, text or target_node}, {type: drag, from, to}, key, text, scroll.
     #[serde(default)]
     #[schemars(length(max = 256))]
     #[schemars(extend("x-unlisted" = "items"))]
@@ -108,10 +109,10 @@ pub struct RunFrames {
     pub trace: Vec<TraceItem>,
     /// Draw the trace.
     pub plot: Option<Plot>,
-    /// Let expressions run scripts' getters and methods.
+    /// Allow scripts' getters and methods.
     #[serde(default)]
     pub run_scripts: bool,
-    /// Stop after a frame in which an error is logged.
+    /// Stop on an engine error.
     #[serde(default)]
     pub stop_on_engine_error: bool,
     /// Stop after this much real time.

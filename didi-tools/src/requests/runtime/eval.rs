@@ -37,7 +37,7 @@ pub struct Evaluate {
     #[serde(default = "number::<u64, 1000>")]
     #[schemars(range(min = 1, max = 5000))]
     pub timeout_ms: u64,
-    /// Let expressions run scripts' getters and methods.
+    /// Run scripts.
     #[serde(default)]
     pub run_scripts: bool,
 }

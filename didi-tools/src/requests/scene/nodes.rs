@@ -23,7 +23,7 @@ use crate::{
 ///
 /// Example: `{"node_type": "Sprite2D", "name": "Icon", "properties": {"texture": "res://icon.svg"}}`
 #[skip_serializing_none]
-#[derive(Debug, DefaultFromSerde, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, DefaultFromSerde, Serialize, Deserialize, JsonSchema)]
 pub struct InstantiateNode {
     /// An engine class or a script's class_name.
     #[schemars(length(min = 1))]

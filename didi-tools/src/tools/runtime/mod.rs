@@ -3,6 +3,7 @@
 mod launch;
 pub(crate) mod output;
 mod private_link;
+mod profiler;
 mod record;
 pub(crate) mod records;
 pub(crate) mod replay;

@@ -16,7 +16,7 @@ use crate::{
 
 const TIME_LIMIT: Duration = Duration::from_secs(180);
 /// Long enough for most particle effects to fill.
-const PARTICLE_FRAMES: u64 = 120;
+pub(super) const PARTICLE_FRAMES: u64 = 120;
 const MAX_NAMED: usize = 5;
 /// In a recording's folder.
 pub(super) const FIRST_USER_DATA: &str = "first_user_data";

@@ -20,7 +20,7 @@ use crate::{
 pub(crate) const SCHEME: &str = "user://";
 const FILES_LISTED: usize = 32;
 
-/// Its private user:// starts empty, as the last launch left it, or as a copy of the person's. real is theirs.
+/// Its private user://. copy copies the person's, and real is theirs.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum UserData {

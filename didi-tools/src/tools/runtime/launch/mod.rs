@@ -46,16 +46,16 @@ const ANSWER_TIME: Duration = Duration::from_secs(3);
 const OTHER_JOBS: [&str; 9] =
     ["-e", "--editor", "-p", "--project-manager", "--path", "--main-pack", "--import", "-d", "--debug"];
 
-/// Run the game. With `lockstep` it starts paused, with a fixed timestep and a seed, and runtime_step
-/// drives it exactly and faster than real time. With `detach` it runs freely. Either way the live
-/// tools then work on it. With neither, it runs until it ends or its time is up, and this reports its errors.
+/// Run the game. With `lockstep`, runtime_step drives it exactly and faster than real time. With `detach`
+/// it runs freely. Live tools then work on it. With neither, it runs until it ends or its time is up,
+/// and this reports its errors.
 ///
 /// Keywords: play, playtest, start, try, main scene.
 #[derive(Clone, Deserialize, JsonSchema)]
 struct Launch {
     /// The default is the main scene.
     scene_path: Option<String>,
-    /// Start it paused before its first frame, and attach.
+    /// Start it paused, with a fixed timestep.
     #[serde(default)]
     lockstep: bool,
     /// For its random numbers, in lockstep.
@@ -65,7 +65,7 @@ struct Launch {
     /// Leave it running, and attach.
     #[serde(default)]
     detach: bool,
-    /// False gives it a window, virtual if need be. Captures need one, except in lockstep.
+    /// Captures need a window, except in lockstep.
     #[serde(default = "yes")]
     headless: bool,
     /// Count a logged error as failure.
@@ -159,6 +159,9 @@ impl Launch {
             home: None,
         };
         let mut command = start.command(project)?;
+        if !self.extra_args.iter().any(|argument| argument == "--remote-debug") {
+            process::debugger::attach_to(&mut command);
+        }
         command.args(&self.extra_args);
         Ok((godot, command))
     }

@@ -38,17 +38,14 @@ const USUAL_TIMEOUT_SECONDS: u32 = 60;
 #[skip_serializing_none]
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Scenario {
-    /// What to record it as.
     #[schemars(pattern("^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"))]
     pub name: Option<String>,
     /// The default is the main scene.
     pub scene_path: Option<FilePath>,
-    /// For the game's random numbers.
     pub seed: Option<i64>,
-    /// Do not fail when the game logs an error.
     #[serde(default, skip_serializing_if = "is_false")]
     pub allow_errors: bool,
-    /// Only errors with one of these texts.
+    /// Texts of errors that do not fail it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 64))]
     pub allowed_errors: Vec<String>,
@@ -56,22 +53,19 @@ pub(crate) struct Scenario {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 32))]
     pub invariants: Vec<String>,
-    /// Let expressions run scripts' getters and methods.
     #[serde(default, skip_serializing_if = "is_false")]
     pub run_scripts: bool,
-    /// As runtime_step takes it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-unlisted" = "items"))]
     pub trace: Vec<TraceItem>,
     pub plot: Option<Plot>,
-    /// False gives the game a window, and a failure a picture.
+    /// False gives a failure a picture.
     #[serde(default = "yes")]
     pub headless: bool,
     /// For the whole run, in real time.
     #[serde(default = "number::<u64, USUAL_TIMEOUT_SECONDS>")]
     #[schemars(range(min = 1, max = 3600))]
     pub timeout_seconds: u64,
-    /// In order, until one fails.
     #[serde(default)]
     #[schemars(length(max = MAX_STEPS))]
     pub steps: Vec<Step>,

@@ -117,9 +117,10 @@ impl<'a> Player<'a> {
     async fn perform(&mut self, cx: &Context, step: &Step, report: &mut StepReport) -> Result<()> {
         match step.kind {
             Kind::Capture => self.capture(cx).await?,
-            Kind::Assert => self.assert(step, report).await?,
+            Kind::Assert | Kind::Evaluate => self.evaluate(step, report).await?,
             Kind::AssertOutput => self.assert_output(step, report).await,
             Kind::Set => self.set(step, report).await?,
+            Kind::Add => self.add(step, report).await?,
             Kind::Call => self.call(step, report).await?,
             Kind::Wait | Kind::WaitUntil | Kind::Press | Kind::Click | Kind::Type | Kind::Input => {
                 self.run_frames(step, report).await?;
@@ -129,7 +130,7 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
-    async fn assert(&self, step: &Step, report: &mut StepReport) -> Result<()> {
+    async fn evaluate(&self, step: &Step, report: &mut StepReport) -> Result<()> {
         let evaluate = Evaluate {
             expression: step.expression.clone().unwrap_or_default(),
             context_node: step.context(),
@@ -137,7 +138,9 @@ impl<'a> Player<'a> {
             run_scripts: self.scenario.run_scripts,
         };
         let read = self.link.ask(&evaluate).await?.result;
-        report.failure = step.objection(&read);
+        if step.is_assertion() {
+            report.failure = step.objection(&read);
+        }
         report.value = Some(read.value);
         report.operands = read.operands;
         Ok(())
@@ -166,6 +169,15 @@ impl<'a> Player<'a> {
         {
             report.failure = Some(format!("The property holds {} instead.", written.value));
         }
+        Ok(())
+    }
+
+    async fn add(&self, step: &Step, report: &mut StepReport) -> Result<()> {
+        let added = self.link.ask(&step.node.clone().unwrap_or_default()).await?.result;
+        if let Some(other) = added.properties_not_applied.first() {
+            report.failure = Some(format!("The property {} holds {} instead.", other.property_name, other.value));
+        }
+        report.value = Some(added.node_path.into());
         Ok(())
     }
 

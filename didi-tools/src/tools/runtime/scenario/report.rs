@@ -128,6 +128,8 @@ pub struct Report {
     pub record: Option<String>,
     /// Where the scenario was saved.
     pub saved_to: Option<String>,
+    /// What the plot leaves out.
+    pub plot_message: Option<String>,
     /// Why some pictures are missing.
     pub captures_failed: Option<String>,
 }

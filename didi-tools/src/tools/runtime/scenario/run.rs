@@ -177,6 +177,7 @@ impl Scenario {
             unsaved_files: files::unsaved(cx).await,
             record: None,
             saved_to: None,
+            plot_message: None,
             captures_failed: None,
         })
     }

@@ -7,9 +7,10 @@ use super::{
     steps::{Kind, Step, to_frames},
 };
 use crate::{
+    format::names::NodePath,
     requests::{
-        runtime::{Evaluate, InjectInput, InputEvent, RunFrames, SetPaused, WatchInvariants},
-        scene::{CallMethod, PropertyWrite, SetProperty},
+        runtime::{Evaluate, EvaluateWithScripts, InjectInput, InputEvent, RunFrames, SetPaused, WatchInvariants},
+        scene::{CallMethod, InstantiateNode, PropertyWrite, SetProperty},
     },
     session::RecordedRequest,
     tools::runtime::replay,
@@ -63,7 +64,11 @@ impl StepWriter {
                 arguments: if arguments.is_empty() { None } else { Some(arguments) },
                 ..Step::default()
             });
-        } else if [WatchInvariants::NAME, SetPaused::NAME, Evaluate::NAME].contains(&request.op) {
+        } else if let Some(node) = request.as_op::<InstantiateNode>() {
+            self.steps.push(Step { kind: Kind::Add, node: Some(node), ..Step::default() });
+        } else if let Some(EvaluateWithScripts(Evaluate { expression, context_node, .. })) = request.as_op() {
+            self.add_evaluation(&expression, context_node);
+        } else if [WatchInvariants::NAME, SetPaused::NAME].contains(&request.op) {
             self.add_frames(request, RunFrames::default());
         } else {
             return Err(no_step_for(request.op, request.frames.start));
@@ -92,6 +97,17 @@ impl StepWriter {
             context_node: step.context_node.map(|path| path.to_string()),
             frames: Some(limit),
             events: if events.is_empty() { None } else { Some(events) },
+            ..Step::default()
+        });
+    }
+
+    /// The scripts that an expression has run may have changed the game, so the scenario has to run them too.
+    fn add_evaluation(&mut self, expression: &str, context_node: Option<NodePath>) {
+        self.runs_scripts = true;
+        self.steps.push(Step {
+            kind: Kind::Evaluate,
+            expression: Some(expression.into()),
+            context_node: context_node.map(|path| path.to_string()),
             ..Step::default()
         });
     }

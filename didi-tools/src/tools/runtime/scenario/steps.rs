@@ -1,6 +1,6 @@
 //! What a scenario can do and check.
 
-use didi_core::{Result, members};
+use didi_core::{Op, Result, members};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,6 +14,7 @@ use crate::{
     },
     process::Sought,
     requests::runtime::{InputEvent, InputKind, Level, RunFrames, Valued, check_bounds, check_members},
+    requests::scene::InstantiateNode,
 };
 
 const FEW_EVENTS: usize = 32;
@@ -31,6 +32,8 @@ pub(crate) enum Kind {
     Input,
     Set,
     Call,
+    Add,
+    Evaluate,
     Assert,
     AssertOutput,
     Capture,
@@ -46,19 +49,17 @@ pub(crate) struct Step {
     pub frames: Option<u32>,
     /// What press holds for its frames.
     pub action: Option<String>,
-    /// As eval_gdscript takes it. It must be true, or fit minimum, maximum or equals.
+    /// It must be true, or fit minimum, maximum or equals.
     pub expression: Option<String>,
     pub context_node: Option<String>,
     pub minimum: Option<f64>,
     pub maximum: Option<f64>,
     pub equals: Option<Value>,
-    /// What assert_output looks for, what type types, or the text of what click clicks.
+    /// For click, type and assert_output.
     pub text: Option<String>,
-    /// The least level of that output.
     pub level: Option<Level>,
     /// That output must not have come.
     pub absent: Option<bool>,
-    /// For click, set and call.
     pub target_node: Option<NodePath>,
     /// For set, with value.
     pub property_name: Option<PropertyPath>,
@@ -66,7 +67,10 @@ pub(crate) struct Step {
     /// For call, with arguments.
     pub method_name: Option<Name>,
     pub arguments: Option<Vec<Value>>,
-    /// For input and wait_until, as runtime_inject_input takes them.
+    /// For add, as scene_instantiate_node takes it.
+    #[schemars(with = "Option<didi_core::Object>")]
+    pub node: Option<InstantiateNode>,
+    /// For input and wait_until.
     #[schemars(length(min = 1, max = MAX_EVENTS))]
     #[schemars(extend("x-unlisted" = "items"))]
     pub events: Option<Vec<InputEvent>>,
@@ -147,17 +151,20 @@ impl Step {
             Kind::Input => (&["events"], "frames"),
             Kind::Set => (&["target_node", "property_name"], "value"),
             Kind::Call => (&["target_node", "method_name"], "arguments"),
+            Kind::Add => (&["node"], "label"),
+            Kind::Evaluate => (&["expression"], "context_node"),
             Kind::Assert => (&["expression"], "context_node minimum maximum equals"),
             Kind::AssertOutput => (&["text level"], "absent"),
             Kind::Capture => (&[], "label"),
         };
         check_members(self, "kind", needs, &[takes, "label"]).and(check_bounds(self.minimum, self.maximum))?;
         self.expression.as_deref().map(expression::parse).transpose()?;
+        self.node.as_ref().map(Op::check).transpose()?;
         InputEvent::check_all(&self.input())
     }
 
     pub(crate) fn runs_frames(&self) -> bool {
-        !matches!(self.kind, Kind::Set | Kind::Assert | Kind::AssertOutput | Kind::Capture)
+        !matches!(self.kind, Kind::Set | Kind::Add | Kind::Evaluate | Kind::Assert | Kind::AssertOutput | Kind::Capture)
     }
 
     pub(crate) fn is_assertion(&self) -> bool {

@@ -34,7 +34,7 @@ impl Timeline {
                 end = start + u64::from(step.most_frames(start));
             }
             match step.kind {
-                Kind::Set | Kind::Call => {
+                Kind::Set | Kind::Call | Kind::Add | Kind::Evaluate => {
                     timeline.actions.push((start, Action::Change(Box::new(step.clone()), end - start)));
                 }
                 _ => timeline.add_input(step.input(), start..end),

@@ -46,13 +46,14 @@ struct RunScenario {
     /// Find a short scenario that fails the same way.
     #[serde(default)]
     shrink: bool,
+    /// Then play at random until an error, a broken invariant or a goal. Optional: goal (an expression), score (a
+    /// number that rises toward it), actions, keys, frames (a run), seconds.
+    #[schemars(extend("x-unlisted" = "properties"))]
     search: Option<Search>,
     /// Where to keep it: res://tests/jump.scenario.json.
     save_path: Option<FilePath>,
-    /// Keep it even if it fails.
     #[serde(default)]
     save_failure: bool,
-    /// Replace that file.
     #[serde(default)]
     overwrite: bool,
     #[serde(default)]

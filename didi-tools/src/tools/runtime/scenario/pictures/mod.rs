@@ -14,11 +14,8 @@ use super::{
 };
 use crate::{
     requests::runtime::{Plot, SkipDrawing},
-    tools::runtime::{private_link::PrivateLink, user_data::UserData},
+    tools::runtime::{private_link::PrivateLink, replay::PARTICLE_FRAMES, user_data::UserData},
 };
-
-/// Long enough for most particle effects to fill.
-const PARTICLE_FRAMES: u64 = 120;
 
 /// Lets a game with a window run its `frames` as a headless one does, and about as fast.
 async fn skip_drawing(link: &PrivateLink<'_>, frames: u64) -> Result<()> {
@@ -103,10 +100,7 @@ impl Scenario {
                 Err(error) => report.captures_failed = Some(error.to_string()),
             }
         }
-        if let Some(message) = plotter.attach(cx, &report, user_dirs.pop()).await? {
-            let earlier = report.captures_failed.map(|earlier| earlier + " ");
-            report.captures_failed = Some(earlier.unwrap_or_default() + &message);
-        }
+        report.plot_message = plotter.attach(cx, &report, user_dirs.pop()).await?;
         Ok(report)
     }
 }

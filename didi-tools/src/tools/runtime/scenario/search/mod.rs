@@ -38,7 +38,6 @@ const USUAL_ACTIONS: [&str; 5] = ["ui_left", "ui_right", "ui_up", "ui_down", "ui
 /// How long the scenario of a goal waits for it, so that the game can be tuned a little.
 const GOAL_FRAMES: u32 = 60;
 
-/// After the steps, play random input on all cores until an error, a broken invariant or the goal.
 #[derive(Clone, Deserialize, JsonSchema)]
 pub(super) struct Search {
     /// An expression.
