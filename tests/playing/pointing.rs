@@ -50,8 +50,7 @@ impl Game {
     /// Sends one event in a step that runs as long as the event needs, and gives what the game heard of it.
     #[track_caller]
     fn send(&mut self, event: Value) -> Vec<String> {
-        let frames = serde_json::from_value::<didi_tools::runtime::InputEvent>(event.clone()).unwrap().span();
-        let stepped = self.didi.ok("runtime_step", json!({ "frames": frames, "events": [event] }));
+        let stepped = self.didi.ok("runtime_step", json!({ "events": [event] }));
         assert!(stepped["engine_diagnostics"].is_null(), "{stepped:#}");
         let heard: Vec<String> = serde_json::from_value(self.didi.eval("heard")).unwrap();
         let news = heard[self.read..].to_vec();
