@@ -67,7 +67,8 @@ fn no_expression_runs_code_or_changes_state() {
     let writes = "plain = 1 | plain += 1 | set('plain', 1) | set_deferred('plain', 1) | set_meta('a', 1) | queue_free() | free() \
         | items.append(1) | items.sort() | items.pop_back() | loot.clear() | loot.get_or_add('a') | tree.quit() | tree.set_pause(true) \
         | add_to_group('a') | Engine.set_time_scale(2) | Input.action_press('jump') | create_tween() | get_script().mark() | plain; plain = 1 | var a = 1";
-    let dice = "randi() | seed(2) | items.pick_random() | items.shuffle() | dice.randf() | dice.randi()";
+    let dice = "randi() | seed(2) | items.pick_random() | items.shuffle() | dice.randf() | dice.randi() \
+        | NavigationServer2D.map_get_random_point(get_world_2d().navigation_map, 1, true) | 'aaaa'.match('*a*b')";
     let calls = "count_marks() | call('mark') | callv('mark', []) | call_deferred('mark') | action.call() | action() | (lambda)() \
         | items.map(action) | items.any(lambda) | emit_signal('ready') | ready.emit() | notification(13) | propagate_call('mark') \
         | tree.call_group('heroes', 'free') | func(): return 1 | await ready | get_rect() | get_minimum_size() | duplicate()";

@@ -60,6 +60,12 @@ impl Mcp {
     }
 
     #[track_caller]
+    fn spawn(&mut self, parent: &str, class: &str, name: &str, properties: Value) -> Value {
+        let node = json!({ "parent_path": parent, "node_type": class, "name": name, "properties": properties });
+        self.ok("runtime_add_node", node)
+    }
+
+    #[track_caller]
     fn send_input(&mut self, events: Value) -> Value {
         self.ok("runtime_inject_input", json!({ "events": events }))
     }

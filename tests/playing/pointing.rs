@@ -242,7 +242,7 @@ fn nodes_and_points_of_both_worlds_are_clicked() {
     game.assert_refused(at(0, 0), "not_clickable", "outside the camera's view");
     let behind = json!({ "type": "click", "world_position": { "x": 0, "y": 0, "z": 20 } });
     game.assert_refused(behind, "not_clickable", "behind the camera");
-    game.didi.add("/root", "Control", "Veil", json!({ "position": [800, 800], "size": [400, 400] }));
+    game.didi.spawn("/root", "Control", "Veil", json!({ "position": [800, 800], "size": [400, 400] }));
     game.assert_refused(json!({ "type": "click", "target_node": "Coin" }), "not_clickable", "behind /root/Field/Veil");
 }
 
@@ -330,12 +330,12 @@ fn nodes_are_added_to_a_running_game_and_found() {
     let mut game = Game::field();
     let didi = &mut game.didi;
     let imp = json!({ "scene_path": "res://imp.tscn", "properties": { "health": 9, "global_position": [5, 6] } });
-    didi.ok("scene_instantiate_node", with(&imp, json!({ "dry_run": true })));
-    didi.expect("scene_instantiate_node", imp.clone(), json!({ "node_path": "/root/Field/Imp" }));
+    didi.ok("runtime_add_node", with(&imp, json!({ "dry_run": true })));
+    didi.expect("runtime_add_node", imp.clone(), json!({ "node_path": "/root/Field/Imp" }));
     let under_coin = with(&imp, json!({ "parent_path": "Coin" }));
-    didi.expect("scene_instantiate_node", under_coin, json!({ "node_path": "/root/Field/Coin/Imp" }));
-    didi.add("/root", "Node2D", "Boss", json!({ "script": "res://big_imp.gd" }));
-    didi.refused("scene_instantiate_node", with(&imp, json!({ "properties": { "helth": 1 } })), "property_not_found");
+    didi.expect("runtime_add_node", under_coin, json!({ "node_path": "/root/Field/Coin/Imp" }));
+    didi.spawn("/root", "Node2D", "Boss", json!({ "script": "res://big_imp.gd" }));
+    didi.refused("runtime_add_node", with(&imp, json!({ "properties": { "helth": 1 } })), "property_not_found");
     assert_eq!(didi.eval("$Imp.health_when_ready"), 9);
 
     let enemy =

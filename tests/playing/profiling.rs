@@ -83,6 +83,8 @@ fn the_slow_function_comes_first_in_lockstep() {
             slowest,
             json!({ "function": "_find_target", "file": "res://enemy.gd", "line": 11, "calls": 9000 }),
         );
+        let [peak, own] = ["peak_ms", "self_ms"].map(|name| slowest[name].as_f64().unwrap());
+        assert!(own / 31.0 <= peak && peak < own, "{profile:#}");
         let functions = profile["functions"].as_array().unwrap();
         assert!(functions.is_sorted_by(|a, b| a["self_ms"].as_f64() >= b["self_ms"].as_f64()), "{profile:#}");
         let caller = functions.iter().find(|it| it["function"] == "_physics_process" && it["calls"] == 9000).unwrap();

@@ -16,7 +16,7 @@ fn play(arena: &mut Arena) {
     arena.step(7);
     arena.ok("runtime_read_profiler", json!({ "duration_ms": 100 }));
     arena.set("/root/Globals", "lives", json!(9));
-    arena.add(".", "Node2D", "Extra", json!({ "position": [3, 4] }));
+    arena.spawn(".", "Node2D", "Extra", json!({ "position": [3, 4] }));
     arena.ok("runtime_step", json!({ "events": [hold("jump", 1), hold("ui_left", 5)], "frames": 12 }));
 }
 
@@ -57,7 +57,7 @@ fn going_back_gives_the_state_of_that_frame_and_a_session_that_goes_on() {
     arena.step(40);
     let later = arena.eval(STATE);
 
-    arena.expect("runtime_launch", json!({ "rewind_to": frame + 15 }), json!({ "frame": frame + 15, "paused": true }));
+    arena.expect("runtime_launch", json!({ "rewind_to": frame + 15 }), json!({ "frame": frame + 15, "success": true }));
     arena.step(25);
     assert_eq!(arena.eval(STATE), later);
     arena.ok("runtime_launch", json!({ "rewind_to": frame }));
@@ -73,6 +73,8 @@ fn going_back_gives_the_state_of_that_frame_and_a_session_that_goes_on() {
 fn what_cannot_be_replayed_is_refused() {
     let mut arena = Arena::running();
     arena.refused(RUN, json!({ "replay": "session" }), "no_session_to_replay");
+    arena.ok("runtime_launch", json!({ "lockstep": true, "user_data": "previous" }));
+    arena.refused(RUN, json!({ "replay": "session" }), "no_such_step");
     arena.ok("runtime_launch", json!({ "lockstep": true }));
     arena.step(2);
     arena.ok("physics_simulate_step", json!({}));
@@ -97,6 +99,13 @@ func _process(_delta):
 func break_at(frame):
 	breaks_at = frame
 	return frame - ticks
+
+
+func dip():
+	breaks_at = -5
+	for frame in 3:
+		await get_tree().process_frame
+	breaks_at = -1
 "#;
 
 fn noisy() -> (Project, Value) {
@@ -143,4 +152,32 @@ fn an_invariant_is_checked_on_every_frame_and_must_be_readable() {
     let unread = run("$Gone.visible");
     assert_holds(&unread, json!({ "verdict": "fail" }));
     assert!(unread["summary"].as_str().unwrap().contains("could not be read on any frame"), "{unread:#}");
+
+    didi.expect(RUN, with(&noisy, json!({ "invariants": ["ticks == 99"] })), json!({ "verdict": "fail" }));
+    let dip = json!([{ "kind": "call", "target_node": ".", "method_name": "dip" }]);
+    didi.expect(
+        RUN,
+        with(&noisy, json!({ "invariants": ["breaks_at == -1"], "steps": dip })),
+        json!({ "verdict": "fail" }),
+    );
+}
+
+#[test]
+fn going_back_keeps_the_session_if_it_fails_and_says_when_the_game_does_not_repeat() {
+    let (project, _) = noisy();
+    let script = "extends Node\n\n\nfunc jump():\n\tvar dot = Node2D.new()\n\tdot.position.x = RandomNumberGenerator.new().randf()\n\tadd_child(dot)\n";
+    project.write("noisy.gd", script);
+    let mut didi = project.serve(&[]);
+    didi.ok("runtime_launch", json!({ "scene_path": "res://noisy.tscn", "lockstep": true, "timeout_seconds": 120 }));
+    didi.step(2);
+    didi.ok("scene_call_method", json!({ "target_node": ".", "method_name": "jump" }));
+    didi.step(20);
+
+    let back = json!({ "rewind_to": 10, "timeout_seconds": 120 });
+    project.replace("noisy.gd", "jump", "leap");
+    didi.call("runtime_launch", back.clone()).unwrap_err();
+    assert_holds(&didi.step(1), json!({ "frame": 23 }));
+    project.replace("noisy.gd", "leap", "jump");
+    let answer = didi.expect("runtime_launch", back, json!({ "frame": 10, "success": false }));
+    assert!(answer["summary"].as_str().unwrap().contains("does not repeat"), "{answer:#}");
 }

@@ -82,14 +82,19 @@ fn a_long_failure_shrinks_to_the_inputs_that_cause_it_and_passes_once_mended() {
 }
 
 #[test]
-fn an_assertion_that_also_fails_without_input_keeps_its_values() {
+fn an_assertion_is_shrunk_only_as_far_as_the_input_is_what_breaks_it() {
     let project = knight("pass");
+    let mut didi = project.serve(&[]);
     let events = Vec::from_iter((0..8).map(|index| tap(["ui_left", "ui_up"][index as usize % 2], index * 4)));
-    let steps = json!([{ "kind": "input", "events": events }, { "kind": "assert", "expression": "steps == 5" }]);
-    let answer =
-        project.serve(&[]).ok(RUN, json!({ "scene_path": "res://knight.tscn", "steps": steps, "shrink": true }));
-    assert_eq!(pressed(&answer), ["ui_left"; 4]);
-    assert!(answer["summary"].as_str().unwrap().contains("`steps` is 4"), "{answer:#}");
+    let mut shrink = |expression: &str| {
+        let steps = json!([{ "kind": "input", "events": events }, { "kind": "assert", "expression": expression }]);
+        didi.ok(RUN, json!({ "scene_path": "res://knight.tscn", "steps": steps, "shrink": true }))
+    };
+    let needs_time = shrink("ticks > 20 and steps < 2");
+    assert_eq!(pressed(&needs_time), ["ui_left"; 2]);
+    assert_holds(&needs_time, json!({ "frames": 31 }));
+    let needs_input = shrink("steps == 5");
+    assert!(needs_input["not_shrunk"].as_str().unwrap().contains("also fails without any input"), "{needs_input:#}");
 }
 
 #[test]
@@ -156,15 +161,25 @@ fn a_search_wins_the_examples_first_level() {
 fn finding_nothing_is_no_proof() {
     let project = knight("pass");
     let mut didi = project.serve(&[]);
-    let brief = json!({ "seconds": 4, "frames": 60 });
+    let brief = json!({ "seconds": 3, "frames": 60 });
     let more = json!({ "invariants": ["stamina >= 0"], "search": brief, "save_path": "res://no.scenario.json" });
     let answer = didi.ok(RUN, search(more));
     assert_holds(&answer, json!({ "verdict": "inconclusive", "not_saved": "The search found nothing." }));
     assert!(answer["summary"].as_str().unwrap().contains("That proves nothing"), "{answer:#}");
 
     let misspelt = json!({ "search": with(&brief, json!({ "goal": "stamnia == 0" })) });
-    let refusal = didi.call(RUN, search(misspelt)).unwrap_err();
-    assert!(refusal.to_string().contains("could not be read in any run"), "{refusal:#}");
+    for misspelt in [misspelt, json!({ "search": brief, "invariants": ["stamnia > 0"] })] {
+        let refusal = didi.call(RUN, search(misspelt)).unwrap_err();
+        assert!(refusal.to_string().contains("could not be read in any run"), "{refusal:#}");
+    }
+}
+
+#[test]
+fn a_search_finds_a_freeze() {
+    let project = knight("while true:\n\t\tpass");
+    let answer = project.serve(&[]).ok(RUN, search(json!({ "timeout_seconds": 5 })));
+    assert_holds(&answer, json!({ "verdict": "fail", "searched": { "found": true } }));
+    assert!(answer["summary"].as_str().unwrap().contains("endless loop"), "{answer:#}");
 }
 
 #[test]
@@ -173,6 +188,6 @@ fn state_that_outlives_a_scene_neither_hides_nor_fakes_a_finding() {
     let script = "extends Node2D\n\nstatic var starts := 0\n\n\nfunc _ready():\n\tstarts += 1\n\
         \tif starts > 1:\n\t\tpush_error(\"Started twice\")\n";
     project.write("knight.gd", script);
-    let answer = project.serve(&[]).ok(RUN, search(json!({ "search": { "seconds": 8, "frames": 30 } })));
+    let answer = project.serve(&[]).ok(RUN, search(json!({ "search": { "seconds": 6, "frames": 30 } })));
     assert_holds(&answer, json!({ "verdict": "inconclusive", "searched": { "found": false, "engine_per_run": true } }));
 }

@@ -154,6 +154,8 @@ fn a_long_run_keeps_its_shape_in_a_short_answer() {
     assert!(pixels_of(&pictures[0], MAGENTA) > 1000);
 
     let wave = points(&stepped["trace"][0]["changes"]);
+    let highest = wave.iter().map(|point| point.1.as_f64().unwrap()).fold(f64::MIN, f64::max);
+    assert_eq!(stepped["trace"][0]["greatest"][1], highest);
     assert_eq!(wave.len() as u64 + stepped["trace"][0]["left_out"].as_u64().unwrap(), FRAMES + 1);
     assert!(wave.contains(&(54_321, json!(9.0))) && wave.last().unwrap().0 == FRAMES, "{wave:?}");
     assert!(wave.iter().any(|(_, value)| value.as_f64().unwrap() < -0.999_999), "{wave:?}");

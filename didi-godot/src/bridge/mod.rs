@@ -113,6 +113,7 @@ impl Bridge {
         {
             service.serve(Some(idle_until));
         }
+        game::rules::check_frame();
         game::input::send_due();
         game::record::before_frame();
     }

@@ -88,8 +88,7 @@ impl Sessions {
     }
 
     /// From now on, each change to its game is added to `recording`.
-    pub(crate) async fn record_game(&self, recording: Recording, cx: &Context) {
-        let recording = Arc::new(recording);
+    pub(crate) async fn record_game(&self, recording: Arc<Recording>, cx: &Context) {
         *cx.client_state::<LastRecording>().0.lock().await = Some(Arc::clone(&recording));
         self.games.lock().await.recordings.insert(recording.session_id.clone(), recording);
     }

@@ -25,6 +25,8 @@ pub(crate) struct Origin {
     pub seed: i64,
     pub headless: bool,
     pub extra_args: Vec<String>,
+    /// Whether its `user://` was other than empty.
+    pub has_user_data: bool,
     pub time: SystemTime,
     /// Holds what the game found in `user://`.
     pub folder: Scratch,

@@ -13,7 +13,6 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::aim::Spot;
-pub(super) use super::input::gesture::Gesture;
 use crate::base::places::Engined;
 
 pub(super) type Event = Gd<engine::InputEvent>;

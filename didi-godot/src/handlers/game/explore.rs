@@ -3,8 +3,8 @@ use didi_tools::runtime::{ActionUse, Explore, Explored, InputEvent, Probe, Probe
 use godot::{classes::RandomNumberGenerator, prelude::*};
 
 use super::{
-    events::{self, Gesture},
-    input,
+    events,
+    input::{self, gesture::Gesture},
 };
 use crate::{
     base::{

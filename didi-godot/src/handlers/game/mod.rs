@@ -9,7 +9,7 @@ mod nodes;
 mod pointer;
 pub(crate) mod record;
 mod replay;
-mod rules;
+pub(crate) mod rules;
 mod search;
 mod step;
 mod ticks;
@@ -68,7 +68,6 @@ pub(crate) fn quit_meanwhile() -> Error {
 pub(crate) fn forget() {
     clock::end();
     input::forget();
-    nodes::forget();
     pointer::forget();
     record::forget();
     rules::forget();

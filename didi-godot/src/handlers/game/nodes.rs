@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use didi_core::{Error, Plan, Result};
 use didi_tools::{
     ScenePath,
-    runtime::{FindNodes, FoundNode, FoundNodes},
-    scene::{Edit, InstantiateNode, Instantiated},
+    runtime::{FindNodes, FoundNode, FoundNodes, SpawnNode},
+    scene::{Edit, Instantiated},
     value::Point,
 };
 use godot::{
@@ -31,8 +31,6 @@ const MAX_KNOWN_GROUPS: usize = 64;
 pub(super) fn route(router: &mut Router) {
     router.read(find).write(instantiate);
 }
-
-pub(super) fn forget() {}
 
 fn check_class(class: &str, field: &str) -> Result<()> {
     if classes::exists(class) {
@@ -102,7 +100,7 @@ fn position_of(node: &Gd<Node>) -> Option<Point> {
 }
 
 /// Making a node runs its script, so a dry run makes none.
-async fn instantiate(op: InstantiateNode) -> Result<Planned<Edit<Instantiated>>> {
+async fn instantiate(SpawnNode { node: op }: SpawnNode) -> Result<Planned<Edit<Instantiated>>> {
     let scene = Scene::current()?;
     let named_parent = scene.find(&op.parent_path, "parent_path")?;
     // As in the editor, the default is the scene's root. A node beside the scene would outlive it.

@@ -1,6 +1,6 @@
 //! The invariants of a scenario, which every step checks.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use didi_core::Result;
 use didi_tools::runtime::{InvariantReadings, Moment, ReadInvariants, SetRules};
@@ -19,6 +19,7 @@ struct Invariant {
 
 thread_local! {
     static INVARIANTS: RefCell<Vec<Invariant>> = RefCell::default();
+    static CHECKED_FRAME: Cell<u64> = const { Cell::new(0) };
 }
 
 pub(super) fn route(router: &mut Router) {
@@ -44,17 +45,25 @@ async fn set(op: SetRules) -> Result<Planned<Moment>> {
 
 /// An invariant that cannot be read is not broken, since its node may belong to another scene.
 pub(super) fn is_broken() -> bool {
+    CHECKED_FRAME.set(clock::frame());
     // A sensor may run a script, so nothing is borrowed meanwhile.
     let mut invariants = INVARIANTS.take();
     for invariant in &mut invariants {
         if let Ok(value) = invariant.sensor.variant() {
             invariant.was_read = true;
-            invariant.is_broken = !value.booleanize();
+            invariant.is_broken |= !value.booleanize();
         }
     }
     let is_broken = invariants.iter().any(|invariant| invariant.is_broken);
     INVARIANTS.set(invariants);
     is_broken
+}
+
+/// Checks a frame that no step has checked, such as one that a called method awaits.
+pub(crate) fn check_frame() {
+    if CHECKED_FRAME.get() != clock::frame() {
+        is_broken();
+    }
 }
 
 /// This ends the checking.

@@ -1,5 +1,7 @@
 //! The runs of a search, many of which share one process.
 
+use std::time::{Duration, Instant};
+
 use didi_core::{Error, Result};
 use didi_tools::runtime::{InputEvent, Moment, Peak, PlayRun, PlayedRun, RestartScene, StepEnd};
 use godot::{classes::Engine, global, prelude::*};
@@ -59,6 +61,8 @@ async fn play(op: PlayRun, mut goal: Option<Gauge>, mut score: Option<Gauge>) ->
     let _running = Running::start();
     let mut events = op.events.into_iter().peekable();
     let mut peak: Option<Peak> = None;
+    let started = Instant::now();
+    let time_limit = Duration::from_millis(op.time_limit_ms);
     let mut frame = 0;
     let end = loop {
         if frame % SCORE_PERIOD == 0
@@ -76,6 +80,8 @@ async fn play(op: PlayRun, mut goal: Option<Gauge>, mut score: Option<Gauge>) ->
             break StepEnd::ConditionMet;
         } else if frame == op.frames {
             break StepEnd::FramesElapsed;
+        } else if started.elapsed() >= time_limit {
+            break StepEnd::Timeout;
         }
         // Each event is scheduled only when it is due, because every frame looks through all that wait.
         while let Some((_, event)) = events.next_if(|(due, _)| *due <= frame) {

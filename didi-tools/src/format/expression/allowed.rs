@@ -85,6 +85,7 @@ const NOT_READING: &[(&str, &str, &str)] = &[
     ("LineEdit RichTextLabel TextEdit", "get_menu", CREATES),
     ("Node", "get_accessibility_element", CREATES),
     ("*", "draw_*", "draws"),
+    ("NavigationServer*", "map_get_random_point region_get_random_point", "draws a random number"),
     ("*", "load_* save_*", "reads or writes files"),
     ("ProjectSettings", "globalize_path localize_path", OUTSIDE),
     ("Engine", "capture_script_backtraces get_script_language get_singleton", OUTSIDE),
@@ -104,7 +105,7 @@ const NOT_READING_VALUES: &[(&str, &str)] = &[
     ("pick_random", "draws a random number"),
     ("decode_var* duplicate* has_encoded_var", "can create objects"),
     (
-        "*_encode *_escape decompress* format hash indent join lpad pad_* replace* rpad to_byte_array to_utf* to_wchar_buffer",
+        "*_encode *_escape decompress* format hash indent join lpad match matchn pad_* replace* rpad to_byte_array to_utf* to_wchar_buffer",
         "can take any amount of memory or time",
     ),
 ];

@@ -38,6 +38,9 @@ struct FunctionTime {
     calls: u64,
     self_ms: f64,
     total_ms: f64,
+    /// The most time of its own in one frame. A stutter shows here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    peak_ms: Option<f64>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -73,6 +76,8 @@ struct Cost {
     calls: u64,
     own: Duration,
     total: Duration,
+    /// Only a sum of frames has it.
+    peak: Option<Duration>,
 }
 
 impl Cost {
@@ -87,6 +92,7 @@ impl Cost {
             calls: self.calls.saturating_sub(part.calls),
             own: self.own.saturating_sub(part.own),
             total: self.total.saturating_sub(part.total),
+            peak: None,
         }
     }
 }
@@ -157,6 +163,7 @@ impl Tally {
                     calls: calls? as u64,
                     own: seconds(own?),
                     total: seconds(total?),
+                    peak: None,
                 });
             }
         }
@@ -165,7 +172,9 @@ impl Tally {
 
     fn add(&mut self, frame: Frame) {
         for (id, cost) in &frame.costs {
-            self.costs.entry(*id).or_default().add(*cost);
+            let sum = self.costs.entry(*id).or_default();
+            sum.add(*cost);
+            sum.peak = sum.peak.max(Some(cost.own));
         }
         self.frame_count += 1;
         self.time = self.time.saturating_add(frame.time);
@@ -210,6 +219,7 @@ impl Tally {
             calls: cost.calls,
             self_ms: milliseconds(cost.own),
             total_ms: milliseconds(cost.total),
+            peak_ms: cost.peak.map(milliseconds),
         })
     }
 }

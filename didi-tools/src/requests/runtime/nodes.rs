@@ -1,6 +1,6 @@
-//! Finding the nodes of a running game.
+//! Adding and finding the nodes of a running game.
 
-use didi_core::{Error, Op, Policy, Read, Result, Toolset, register};
+use didi_core::{Error, Op, Policy, Read, Result, Toolset, Write, register};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_default::DefaultFromSerde;
@@ -9,8 +9,37 @@ use serde_with::skip_serializing_none;
 use super::IN_GAME;
 use crate::{
     format::value::Point,
-    requests::{fields::number, scene::scene_root},
+    requests::{
+        fields::number,
+        scene::{Edit, InstantiateNode, Instantiated, scene_root},
+    },
 };
+
+const RUNNING_NODES: Policy = IN_GAME.toolset(Toolset::new("running_nodes", "Add and find a running game's nodes."));
+
+/// Add a node or a scene to the running game, such as an enemy to test against. It ends with the game.
+///
+/// Keywords: spawn, runtime, live.
+///
+/// Example: `{"scene_path": "res://enemy.tscn", "properties": {"position": [90, 40]}}`
+// It is a tool of its own, so that a node which is meant for the open scene never ends with an attached game.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SpawnNode {
+    /// What to add.
+    #[serde(flatten)]
+    pub node: InstantiateNode,
+}
+
+impl Op for SpawnNode {
+    const NAME: &'static str = "runtime_add_node";
+    const POLICY: Policy = RUNNING_NODES;
+    type Effect = Write;
+    type Output = Edit<Instantiated>;
+
+    fn check(&self) -> Result<()> {
+        self.node.check()
+    }
+}
 
 /// Find the running game's nodes by class, script or group, with their paths and positions.
 ///
@@ -68,7 +97,7 @@ pub struct FoundNode {
 
 impl Op for FindNodes {
     const NAME: &'static str = "runtime_find_nodes";
-    const POLICY: Policy = IN_GAME.toolset(Toolset::new("finding", "Running nodes by class, script or group."));
+    const POLICY: Policy = RUNNING_NODES;
     type Effect = Read;
     type Output = FoundNodes;
 
@@ -79,4 +108,4 @@ impl Op for FindNodes {
         Ok(())
     }
 }
-register!(FindNodes);
+register!(SpawnNode, FindNodes);

@@ -13,6 +13,8 @@ pub struct PlayRun {
     /// Each after its frame, counted from this request, and in that order.
     pub events: Vec<(u32, InputEvent)>,
     pub frames: u32,
+    /// The run ends after this much real time, so a game that answers much later has frozen.
+    pub time_limit_ms: u64,
     pub goal: Option<String>,
     pub score: Option<String>,
     pub run_scripts: bool,

@@ -127,6 +127,10 @@ pub struct Trace {
     pub emissions: Option<Vec<TracePoint>>,
     /// How many more there were. Those that are listed keep the ends, the extremes and the main turns.
     pub left_out: Option<u64>,
+    /// A number's least value, if changes are left out.
+    pub least: Option<TracePoint>,
+    /// Its greatest.
+    pub greatest: Option<TracePoint>,
     /// After how many frames the value could not be read, or the signal was not there.
     pub unreadable_frames: Option<u64>,
     /// Why, the first time.
@@ -136,6 +140,14 @@ pub struct Trace {
 impl Trace {
     /// What stands among the changes while an expression cannot be read.
     pub const UNREADABLE: &str = "(unreadable)";
+
+    /// Names the extremes of a number. They are among its changes, but a shortened list does not show which they are.
+    pub fn name_extremes(&mut self) {
+        let numbers = || self.changes.iter().flatten().filter_map(|point| Some((point.1.as_f64()?, point)));
+        let least = numbers().min_by(|one, other| one.0.total_cmp(&other.0));
+        let greatest = numbers().min_by(|one, other| other.0.total_cmp(&one.0));
+        (self.least, self.greatest) = (least.map(|(_, point)| point.clone()), greatest.map(|(_, point)| point.clone()));
+    }
 
     /// Its changes or its emissions.
     pub fn points(&self) -> &[TracePoint] {

@@ -12,12 +12,12 @@ use crate::{
     format::names::NodePath,
     requests::{
         fields::{is_false, yes},
-        policies::{IN_ANY_SESSION, IN_EDITOR},
+        policies::IN_EDITOR,
     },
 };
 
-/// Add a node under a parent in the open scene or attached game: a new sprite, body, light or any class, or an
-/// instance of a scene file. Give its properties in the same call, inline resources included.
+/// Add a node under a parent in the open scene: a new sprite, body, light or any other class, or an instance of a
+/// scene file. Give its properties in the same call, inline resources included.
 ///
 /// Keywords: child, camera, timer, label, button, collision shape, prefab.
 ///
@@ -88,7 +88,7 @@ impl InstantiateNode {
 
 impl Op for InstantiateNode {
     const NAME: &'static str = "scene_instantiate_node";
-    const POLICY: Policy = IN_ANY_SESSION.core().lean();
+    const POLICY: Policy = IN_EDITOR.core().lean();
     type Effect = Write;
     type Output = Edit<Instantiated>;
 

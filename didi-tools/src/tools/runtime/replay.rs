@@ -38,7 +38,7 @@ pub(crate) async fn ask<O: Op>(cx: &Context, op: &O) -> Result<Replayed<O::Outpu
 
     let home = Scratch::new()?;
     let folders = Folders::only(home.path("sessions"));
-    let game = start(cx, &recording, &home, &folders).await?;
+    let game = start(cx, &recording, &home, &folders, false).await?;
     let playing = async {
         let link = catch_up(&game, &folders, &requests, &shown).await?;
         link.ask(op).await
@@ -72,12 +72,12 @@ pub(super) async fn session(cx: &Context) -> Result<(Arc<Recording>, Vec<Recorde
     Ok((recording, requests))
 }
 
-async fn start(cx: &Context, recording: &Recording, home: &Scratch, folders: &Folders) -> Result<Game> {
+async fn start(cx: &Context, recording: &Recording, home: &Scratch, folders: &Folders, headless: bool) -> Result<Game> {
     let origin = &recording.origin;
     let start = Start {
         godot: &origin.godot,
         scene: origin.scene.as_deref(),
-        headless: false,
+        headless,
         seed: Some(origin.seed),
         home: Some(home),
     };
@@ -87,6 +87,38 @@ async fn start(cx: &Context, recording: &Recording, home: &Scratch, folders: &Fo
     let data_home = home.path("");
     blocking(cx, move |project| UserDir::fill_home(project, &data_home, &content)).await?;
     Game::start(command, None, Vec::new())
+}
+
+/// Gives what the game shows after the requests.
+async fn repeat(link: &PrivateLink<'_>, requests: &[RecordedRequest]) -> Result<ShownNodes> {
+    for recorded in requests {
+        let arguments = recorded.exact_arguments();
+        let mut request = HostRequest::of::<RunFrames>(&arguments);
+        request.op = recorded.op;
+        // The game may have refused it too. The comparison shows whether the two have parted.
+        link.send(&request).await.ok();
+    }
+    link.ask(&ListShownNodes {}).await
+}
+
+/// The first few nodes that another game shows otherwise than `shown`, after the same requests.
+pub(super) async fn differences(
+    cx: &Context,
+    recording: &Recording,
+    requests: &[RecordedRequest],
+    shown: &ShownNodes,
+) -> Result<Vec<String>> {
+    let home = Scratch::new()?;
+    let folders = Folders::only(home.path("sessions"));
+    let game = start(cx, recording, &home, &folders, recording.origin.headless).await?;
+    cx.allow(TIME_LIMIT + Duration::from_secs(30));
+    let replaying = async { repeat(&PrivateLink::join(&game, &folders).await?, requests).await };
+    let replayed = timeout(TIME_LIMIT, replaying).await;
+    game.kill().await;
+    Ok(match replayed {
+        Ok(Ok(replayed)) => differing(&shown.nodes, &replayed.nodes).into_iter().map(String::from).collect(),
+        _ => vec!["whether they come to that frame".into()],
+    })
 }
 
 /// Brings the replay to the frame that the game is at.
@@ -99,14 +131,7 @@ async fn catch_up<'a>(
     let replaying = async {
         let link = PrivateLink::join(game, folders).await?;
         link.ask(&SkipDrawing { particles_from: shown.frame.saturating_sub(PARTICLE_FRAMES) }).await?;
-        for recorded in requests {
-            let arguments = recorded.exact_arguments();
-            let mut request = HostRequest::of::<RunFrames>(&arguments);
-            request.op = recorded.op;
-            // The game may have refused it too. The comparison shows whether the two have parted.
-            link.send(&request).await.ok();
-        }
-        let replayed = link.ask(&ListShownNodes {}).await?;
+        let replayed = repeat(&link, requests).await?;
         Ok::<_, Error>((link, replayed))
     };
     let (link, replayed) =

@@ -78,7 +78,10 @@ impl Channel {
             trace.emissions = Some(listed.points);
             left_out = listed.left_out;
         }
-        trace.left_out = if left_out > 0 { Some(left_out) } else { None };
+        if left_out > 0 {
+            trace.left_out = Some(left_out);
+            trace.name_extremes();
+        }
         trace.unreadable_frames = if self.unreadable_frames > 0 { Some(self.unreadable_frames) } else { None };
         trace
     }

@@ -61,6 +61,7 @@ struct ListActions {
     action: Option<String>,
     /// Include the built-in ui_* actions that the project has not changed. There are many.
     #[serde(default = "yes")]
+    #[schemars(extend("x-concise-default" = false))]
     include_engine_defaults: bool,
 }
 
@@ -99,13 +100,14 @@ impl Tool for ListActions {
                 )
             })
             .collect();
+        let asks_for_one = self.action.is_some();
         if let Some(action) = self.action
             && actions.is_empty()
         {
             return Err(no_such_action(&action, settings.into_iter().map(|setting| setting.name)));
         }
         actions.sort_by(|a, b| a.action.cmp(&b.action));
-        let omitted_engine_default_count = (!self.include_engine_defaults)
+        let omitted_engine_default_count = (!self.include_engine_defaults && !asks_for_one)
             .then(|| actions.extract_if(.., |action| action.defined_by_project == Some(false)).count());
         Ok(Actions {
             actions,

@@ -129,6 +129,7 @@ impl Launch {
             seed,
             headless: self.headless,
             extra_args: self.extra_args.clone(),
+            has_user_data: self.user_data != UserData::Empty,
             time: SystemTime::now(),
             folder,
         }))
@@ -177,7 +178,9 @@ impl Launch {
         let game = Arc::new(Game::start(command, Some(user_dir), Vec::new())?);
         let outcome = self.follow(cx, &game).await?;
         if let (Outcome::Attached(attached), Some(origin)) = (&outcome, origin) {
-            Sessions::of(cx)?.record_game(Recording::new(origin, &attached.game_session.session_id), cx).await;
+            Sessions::of(cx)?
+                .record_game(Arc::new(Recording::new(origin, &attached.game_session.session_id)), cx)
+                .await;
         }
         let Printed { faults, logs, logs_truncated, engine_version } = game.read(Printed::of).await;
 

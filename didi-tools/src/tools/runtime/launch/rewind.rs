@@ -6,7 +6,7 @@ use didi_core::{Context, Error, Host, HostRequest, Op, Result};
 
 use super::{Launch, answer::Launched};
 use crate::{
-    requests::runtime::{GetMoment, RunFrames, WatchInvariants},
+    requests::runtime::{GetMoment, ListShownNodes, RunFrames, ShownNodes, WatchInvariants},
     session::{RecordedRequest, Recording, Sessions},
     tools::runtime::{
         replay::{self, FIRST_USER_DATA},
@@ -40,51 +40,70 @@ impl Rewind {
             seed: Some(origin.seed),
             headless: origin.headless && asked.headless,
             extra_args: origin.extra_args.clone(),
+            user_data: if origin.has_user_data { UserData::Copy } else { UserData::Empty },
             ..asked.clone()
         };
         Ok(Some(Self { launch, requests: up_to(requests, frame)?, recording }))
     }
 
+    /// The old game and its session last until the new game has come to the frame.
     pub(super) async fn run(self, cx: &Context) -> Result<Launched> {
         let sessions = Sessions::of(cx)?;
-        let old_game = sessions.launched_game(Some(&self.recording.session_id)).await;
+        let old_id = &self.recording.session_id;
+        let old_game = sessions.launched_game(Some(old_id)).await;
         let first_user_data = self.recording.origin.folder.path(FIRST_USER_DATA);
         let mut launched = self.launch.launch(cx, user_data::provide_copy(cx, first_user_data)).await?;
         let Some(attached) = &mut launched.attached else { return Ok(launched) };
+        let id = &attached.game_session.session_id;
+
+        let shown = match self.replay_in(cx, id).await {
+            Ok(shown) => shown,
+            Err(error) => {
+                if let Some(new_game) = sessions.launched_game(Some(id)).await {
+                    new_game.kill().await;
+                }
+                sessions.record_game(Arc::clone(&self.recording), cx).await;
+                // The old game may have ended long ago.
+                sessions.attach(old_id, false).await.ok();
+                return Err(error.with("replay", "It went another way than the session, which is as it was."));
+            }
+        };
         if let Some(old_game) = old_game {
             old_game.kill().await;
         }
+        attached.moment = cx.send_to(id, &GetMoment::default()).await?;
 
-        let id = attached.game_session.session_id.clone();
-        let mut newly_refused = None;
-        for recorded in &self.requests {
-            let arguments = recorded.exact_arguments();
-            let mut request = HostRequest::of::<RunFrames>(&arguments);
-            request.op = recorded.op;
-            request.session_id = Some(&id);
-            request.extra_time = TIME_LIMIT;
-            request.client = cx.client_id();
-            if let Err(error) = sessions.send(request, cx).await.result
-                && !recorded.was_refused
-            {
-                newly_refused = Some(error);
-                break;
-            }
+        launched.summary = format!("A new game has replayed the session, and is paused at frame {}.", shown.frame);
+        let differing = replay::differences(cx, &self.recording, &self.requests, &shown).await?;
+        if !differing.is_empty() {
+            launched.success = false;
+            launched.summary += &format!(
+                " That is not the earlier state, because the game does not repeat: two replays differ in {}.",
+                differing.join(", ")
+            );
         }
-        attached.moment = cx.send_to(&id, &GetMoment::default()).await?;
-        if let Some(error) = newly_refused {
-            return Err(error
-                .with("replay", "It went another way than the session, and has stopped.")
-                .with("frame", attached.moment.frame));
-        }
-
-        launched.summary =
-            format!("A new game has replayed the session, and is paused at frame {}.", attached.moment.frame);
         let changed = replay::changed_files(cx, self.recording).await?;
         if !changed.is_empty() {
             launched.summary += &format!(" It has newer versions of {}.", changed.join(", "));
         }
         Ok(launched)
+    }
+
+    /// Gives what the game with `id` then shows.
+    async fn replay_in(&self, cx: &Context, id: &str) -> Result<ShownNodes> {
+        for recorded in &self.requests {
+            let arguments = recorded.exact_arguments();
+            let mut request = HostRequest::of::<RunFrames>(&arguments);
+            request.op = recorded.op;
+            request.session_id = Some(id);
+            request.extra_time = TIME_LIMIT;
+            request.client = cx.client_id();
+            let result = Sessions::of(cx)?.send(request, cx).await.result;
+            if !recorded.was_refused {
+                result?;
+            }
+        }
+        cx.send_to(id, &ListShownNodes {}).await
     }
 }
 

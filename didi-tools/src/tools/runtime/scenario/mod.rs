@@ -32,6 +32,8 @@ use crate::{
 /// How the name of a scenario's file ends.
 pub const FILE_SUFFIX: &str = ".scenario.json";
 const MAX_STEPS: usize = 1024;
+const MAX_INVARIANTS: usize = 32;
+const MAX_ALLOWED_ERRORS: usize = 64;
 const USUAL_TIMEOUT_SECONDS: u32 = 60;
 
 /// What a scenario's file holds.
@@ -47,11 +49,11 @@ pub(crate) struct Scenario {
     pub allow_errors: bool,
     /// Texts of errors that do not fail it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = 64))]
+    #[schemars(length(max = MAX_ALLOWED_ERRORS))]
     pub allowed_errors: Vec<String>,
     /// Expressions that must hold on every frame.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = 32))]
+    #[schemars(length(max = MAX_INVARIANTS))]
     pub invariants: Vec<String>,
     #[serde(default, skip_serializing_if = "is_false")]
     pub run_scripts: bool,
@@ -91,8 +93,14 @@ impl Scenario {
     }
 
     pub(crate) fn check(&self, project: &Project) -> Result<()> {
-        if self.steps.len() > MAX_STEPS {
-            return Err(Error::invalid("steps", format!("A scenario can have {MAX_STEPS} steps.")));
+        // The schema limits each call's lists, but those of a replay are added to them.
+        let lists = [
+            ("steps", self.steps.len(), MAX_STEPS),
+            ("invariants", self.invariants.len(), MAX_INVARIANTS),
+            ("allowed_errors", self.allowed_errors.len(), MAX_ALLOWED_ERRORS),
+        ];
+        if let Some((name, _, most)) = lists.into_iter().find(|(_, length, most)| length > most) {
+            return Err(Error::invalid(name, format!("A scenario can have {most} {name}.")));
         }
         for (at, step) in self.steps.iter().enumerate() {
             step.check().map_err(|error| error.within(&format!("steps[{at}]")))?;
@@ -144,10 +152,11 @@ impl Scenario {
         Ok(self)
     }
 
-    /// One that asserts nothing could never pass, even once its error is mended. It then asserts that there is no error.
+    /// One that asserts nothing could never pass, even once its bug is mended. So it gets an assertion that the game
+    /// has come to the end: without errors, unless those are allowed.
     pub(crate) fn with_an_assertion(mut self) -> Self {
-        if !self.allow_errors && self.invariants.is_empty() && !self.steps.iter().any(Step::is_assertion) {
-            self.steps.push(Step::no_errors());
+        if self.invariants.is_empty() && !self.steps.iter().any(Step::is_assertion) {
+            self.steps.push(if self.allow_errors { Step::still_running() } else { Step::no_errors() });
         }
         self
     }

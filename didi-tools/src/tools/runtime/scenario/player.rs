@@ -1,6 +1,7 @@
 //! Takes a game of its own through a scenario's steps.
 
 use didi_core::{Context, Result, members};
+use serde_json::Value;
 
 use super::{
     Scenario,
@@ -12,7 +13,7 @@ use crate::{
     process::Game,
     project::blocking,
     requests::{
-        runtime::{Evaluate, GetMoment, ReadInvariants, Reading, RunFrames, SetRules, StepEnd, Trace},
+        runtime::{Evaluate, GetMoment, ReadInvariants, Reading, RunFrames, SetRules, SpawnNode, StepEnd, Trace},
         scene::{CallMethod, SetProperty, Writes},
         vision::{Framing, Photograph},
     },
@@ -56,8 +57,13 @@ impl<'a> Player<'a> {
             return Ok(());
         }
         let readings = self.link.ask(&ReadInvariants {}).await?;
-        if let (Some(broken), Some(last)) = (readings.broken, progress.steps.last_mut()) {
-            last.break_invariant(broken);
+        if let Some(broken) = readings.broken {
+            match progress.steps.last_mut() {
+                Some(last) => last.break_invariant(broken),
+                None => {
+                    progress.other_failure = Some(format!("The invariant `{}` is false at the start.", broken.name))
+                }
+            }
         } else if let Some(Reading { name, read_error, .. }) = readings.never_read.into_iter().next() {
             let why = read_error.unwrap_or_default();
             progress.other_failure = Some(format!("The invariant `{name}` could not be read on any frame. {why}"));
@@ -90,6 +96,7 @@ impl<'a> Player<'a> {
             {
                 report.failure = Some(error.to_string());
                 report.error_code = Some(error.code().into());
+                self.frame = error.details().get("frame").and_then(Value::as_u64).unwrap_or(self.frame);
             }
             progress.steps.push(StepReport { frame: self.frame, ..report });
         }
@@ -173,7 +180,7 @@ impl<'a> Player<'a> {
     }
 
     async fn add(&self, step: &Step, report: &mut StepReport) -> Result<()> {
-        let added = self.link.ask(&step.node.clone().unwrap_or_default()).await?.result;
+        let added = self.link.ask(&SpawnNode { node: step.node.clone().unwrap_or_default() }).await?.result;
         if let Some(other) = added.properties_not_applied.first() {
             report.failure = Some(format!("The property {} holds {} instead.", other.property_name, other.value));
         }

@@ -9,8 +9,10 @@ use super::{
 use crate::{
     format::names::NodePath,
     requests::{
-        runtime::{Evaluate, EvaluateWithScripts, InjectInput, InputEvent, RunFrames, SetPaused, WatchInvariants},
-        scene::{CallMethod, InstantiateNode, PropertyWrite, SetProperty},
+        runtime::{
+            Evaluate, EvaluateWithScripts, InjectInput, InputEvent, RunFrames, SetPaused, SpawnNode, WatchInvariants,
+        },
+        scene::{CallMethod, PropertyWrite, SetProperty},
     },
     session::RecordedRequest,
     tools::runtime::replay,
@@ -21,8 +23,10 @@ impl Scenario {
     pub(super) async fn of_session(cx: &Context) -> Result<Self> {
         let (recording, requests) = replay::session(cx).await?;
         let origin = &recording.origin;
-        if !origin.extra_args.is_empty() {
-            return Err(no_step_for("A launch with extra_args", 0));
+        if origin.has_user_data || !origin.extra_args.is_empty() {
+            let message = "A scenario starts without user_data and extra_args, so it would be another game.";
+            let remedy = Remedy::call_with("runtime_launch", "lockstep", true, "Play again without those.");
+            return Err(Error::new(Status::CONFLICT, message, remedy).coded("no_such_step"));
         }
         let mut writer = StepWriter::default();
         for request in &requests {
@@ -64,7 +68,7 @@ impl StepWriter {
                 arguments: if arguments.is_empty() { None } else { Some(arguments) },
                 ..Step::default()
             });
-        } else if let Some(node) = request.as_op::<InstantiateNode>() {
+        } else if let Some(SpawnNode { node }) = request.as_op() {
             self.steps.push(Step { kind: Kind::Add, node: Some(node), ..Step::default() });
         } else if let Some(EvaluateWithScripts(Evaluate { expression, context_node, .. })) = request.as_op() {
             self.add_evaluation(&expression, context_node);
@@ -131,6 +135,6 @@ impl StepWriter {
 
 fn no_step_for(what: &str, frame: u64) -> Error {
     let message = format!("{what} at frame {frame} is no step that a scenario has, so the session cannot become one.");
-    let remedy = Remedy::call_with("runtime_launch", "rewind_to", frame, "That leaves the session as it was before.");
+    let remedy = Remedy::call_with("runtime_launch", "rewind_to", frame, "That forgets this call and all later ones.");
     Error::new(Status::CONFLICT, message, remedy).coded("no_such_step")
 }

@@ -7,7 +7,14 @@ use futures::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Scenario, report::Report, run::games_at_once, steps::Step, symptom::Symptom, timeline::Timeline};
+use super::{
+    Scenario,
+    report::Report,
+    run::games_at_once,
+    steps::Step,
+    symptom::Symptom,
+    timeline::{MAX_ACTIONS, Timeline},
+};
 use crate::requests::fields::is_false;
 
 /// How often a failure has to repeat before the work starts, and after it.
@@ -29,6 +36,7 @@ pub(crate) struct Shrinking {
     pub events: usize,
     pub frames_before: u64,
     pub runs: usize,
+    pub duration_ms: u64,
     /// A higher timeout_seconds may give a shorter one.
     #[serde(skip_serializing_if = "is_false")]
     pub out_of_time: bool,
@@ -40,6 +48,8 @@ struct Shrinker<'a> {
     template: Scenario,
     symptom: Symptom,
     best: Timeline,
+    /// Whether the last step needs the time before it, so that only actions can go.
+    keeps_time: bool,
     deadline: Instant,
     runs: usize,
     out_of_time: bool,
@@ -48,7 +58,7 @@ struct Shrinker<'a> {
 /// `report` tells of a run of `scenario`. If that has passed, the short scenario still passes its last step.
 pub(crate) async fn shrink(cx: &Context, scenario: &Scenario, report: &Report, budget: Duration) -> Result<Shrunk> {
     let Some(symptom) = Symptom::of(scenario, report) else {
-        return Err(refusal("This failure belongs to no frame, so it cannot be shrunk.", "not_shrinkable"));
+        return Err(refusal("This failure belongs to no frame, so it cannot be shrunk."));
     };
     let mut played = report.steps.as_slice();
     let mut last_step: Option<Step> = None;
@@ -65,11 +75,23 @@ pub(crate) async fn shrink(cx: &Context, scenario: &Scenario, report: &Report, b
         timeout_seconds: scenario.timeout_seconds.min(report.duration_ms * 4 / 1000 + SLACK_SECONDS),
         ..scenario.clone()
     };
-    let whole = Timeline::of_run(&scenario.steps, played);
-    let deadline = Instant::now() + budget;
-    let mut shrinker = Shrinker { cx, template, symptom, best: whole.clone(), deadline, runs: 0, out_of_time: false };
+    let Some(whole) = Timeline::of_run(&scenario.steps, played) else {
+        return Err(refusal(&format!("A scenario that sends more than {MAX_ACTIONS} events cannot be shrunk.")));
+    };
+    let started = Instant::now();
+    let deadline = started + budget;
+    let mut shrinker = Shrinker {
+        cx,
+        template,
+        symptom,
+        best: whole.clone(),
+        keeps_time: false,
+        deadline,
+        runs: 0,
+        out_of_time: false,
+    };
 
-    shrinker.choose_strictness().await?;
+    shrinker.check_input_matters().await?;
     shrinker.check_repeats().await?;
     shrinker.reduce().await?;
     shrinker.check_repeats().await?;
@@ -80,16 +102,14 @@ pub(crate) async fn shrink(cx: &Context, scenario: &Scenario, report: &Report, b
         events: shrinker.best.actions.len(),
         frames_before: report.frames,
         runs: shrinker.runs,
+        duration_ms: started.elapsed().as_millis() as u64,
         out_of_time: shrinker.out_of_time,
     };
     Ok(Shrunk { report: short.run_once(cx, None).await?, scenario: short, effort })
 }
 
-fn refusal(message: &str, code: &str) -> Error {
-    let remedy = Remedy::none(
-        "A game repeats only without the clock, randomize(), unseeded generators, threads and waiting for sounds.",
-    );
-    Error::new(Status::CONFLICT, message, remedy).coded(code)
+fn refusal(message: &str) -> Error {
+    Error::new(Status::CONFLICT, message, Remedy::none("Keep the scenario as it is.")).coded("not_shrinkable")
 }
 
 /// Sizes below `size` to try, the smallest first.
@@ -108,40 +128,47 @@ impl Shrinker<'_> {
     }
 
     /// The frame at which the symptom shows, if it does.
-    async fn try_out(&self, timeline: &Timeline, symptom: &Symptom) -> Result<Option<u64>> {
+    async fn try_out(&self, timeline: &Timeline) -> Result<Option<u64>> {
         let scenario = self.scenario_of(timeline);
         let report = scenario.run_once(self.cx, None).await?;
-        if !symptom.shows_in(&scenario, &report) {
+        if !self.symptom.shows_in(&scenario, &report) {
             return Ok(None);
         }
         let has_ended = report.steps.last().is_some_and(|last| last.has_game_ended());
         Ok(Some(if has_ended { timeline.frames } else { report.frames }))
     }
 
-    /// A step that also fails when nothing is done proves little by failing, so it then has to read the same values.
-    async fn choose_strictness(&mut self) -> Result<()> {
-        let lenient = self.symptom.with_any_values();
-        if lenient == self.symptom {
+    /// A step may check what the input, or the time, brings about. Without those it fails too, but for another reason,
+    /// and would still fail once the bug is mended.
+    async fn check_input_matters(&mut self) -> Result<()> {
+        if !matches!(self.symptom, Symptom::FailedStep { .. }) {
             return Ok(());
         }
         let idle = Timeline { actions: Vec::new(), frames: self.best.frames };
         let nothing = Timeline::default();
-        let failures = tokio::try_join!(self.try_out(&idle, &lenient), self.try_out(&nothing, &lenient))?;
+        let (after_idling, at_once) = tokio::try_join!(self.try_out(&idle), self.try_out(&nothing))?;
         self.runs += 2;
-        if failures == (None, None) {
-            self.symptom = lenient;
+        if after_idling.is_some() {
+            return Err(refusal(
+                "The step also fails without any input, so a shorter scenario might never pass. \
+                 Check what must not happen instead, such as with an invariant.",
+            ));
         }
+        self.keeps_time = at_once.is_some();
         Ok(())
     }
 
     async fn check_repeats(&mut self) -> Result<()> {
-        let runs = (0..REPEATS).map(|_| self.try_out(&self.best, &self.symptom));
+        let runs = (0..REPEATS).map(|_| self.try_out(&self.best));
         let frames = futures::future::try_join_all(runs).await?;
         self.runs += REPEATS;
         if frames.iter().all(|frame| frame.is_some() && *frame == frames[0]) {
             return Ok(());
         }
-        Err(refusal("The same input did not end the same way again, so it cannot be shrunk.", "not_repeatable"))
+        Err(refusal(
+            "The same input did not end the same way again, so it cannot be shrunk. The game may use the clock, \
+             randomize(), an unseeded generator, a thread or the end of a sound.",
+        ))
     }
 
     async fn reduce(&mut self) -> Result<()> {
@@ -209,7 +236,8 @@ impl Shrinker<'_> {
     }
 
     /// Makes the first candidate that shows the symptom the best so far, and says whether there was one.
-    async fn adopt_first(&mut self, candidates: Vec<Timeline>) -> Result<bool> {
+    async fn adopt_first(&mut self, mut candidates: Vec<Timeline>) -> Result<bool> {
+        candidates.retain(|candidate| !self.keeps_time || candidate.frames == self.best.frames);
         self.out_of_time |= !candidates.is_empty() && Instant::now() >= self.deadline;
         if self.out_of_time {
             return Ok(false);
@@ -218,7 +246,7 @@ impl Shrinker<'_> {
         let mut adopted = None;
         let this = &*self;
         let mut results = stream::iter(candidates)
-            .map(|candidate| async move { (this.try_out(&candidate, &this.symptom).await, candidate) })
+            .map(|candidate| async move { (this.try_out(&candidate).await, candidate) })
             .buffered(games_at_once());
         while let Some((result, candidate)) = results.next().await {
             runs += 1;

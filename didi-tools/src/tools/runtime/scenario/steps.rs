@@ -67,7 +67,7 @@ pub(crate) struct Step {
     /// For call, with arguments.
     pub method_name: Option<Name>,
     pub arguments: Option<Vec<Value>>,
-    /// For add, as scene_instantiate_node takes it.
+    /// For add, as runtime_add_node takes it.
     #[schemars(with = "Option<didi_core::Object>")]
     pub node: Option<InstantiateNode>,
     /// For input and wait_until.
@@ -135,6 +135,11 @@ impl Step {
         let is_same = press.input().first().is_some_and(|pressed| members(pressed) == members(event));
         let rest = length.checked_sub(frames.unwrap_or(1))?;
         is_same.then_some((press, rest))
+    }
+
+    pub(super) fn still_running() -> Self {
+        let label = Some("the game still runs".into());
+        Self { kind: Kind::Assert, label, expression: Some("is_inside_tree()".into()), ..Self::default() }
     }
 
     pub(crate) fn no_errors() -> Self {

@@ -1,11 +1,8 @@
 //! What a shorter scenario has to show, to count as the same.
 
-use indexmap::IndexMap;
-use serde_json::Value;
-
 use super::{
     Scenario,
-    report::{Outcome, Report, StepReport},
+    report::{Outcome, Report},
 };
 use crate::requests::runtime::{Fault, Location};
 
@@ -23,7 +20,6 @@ pub(super) enum Symptom {
     /// The last step failed, or was refused with this code.
     FailedStep {
         code: Option<String>,
-        values: Option<(Option<Value>, IndexMap<String, Value>)>,
     },
     /// The scenario reached its goal.
     Pass,
@@ -44,7 +40,7 @@ impl Symptom {
         Some(match &last.broken_invariant {
             Some(invariant) => Self::BrokenInvariant(invariant.clone()),
             None if last.has_game_ended() => Self::GameEnded { has_crashed: report.crashed },
-            None => Self::of_step(last),
+            None => Self::FailedStep { code: last.error_code.clone() },
         })
     }
 
@@ -53,27 +49,15 @@ impl Symptom {
         Self::Error { place: error.cause.place().clone(), message }
     }
 
-    fn of_step(step: &StepReport) -> Self {
-        Self::FailedStep { code: step.error_code.clone(), values: Some((step.value.clone(), step.operands.clone())) }
-    }
-
     /// Whether it is a verdict of the scenario's last step, which every shorter scenario then keeps.
     pub(super) fn is_of_last_step(&self) -> bool {
         matches!(self, Self::FailedStep { .. } | Self::Pass)
-    }
-
-    /// The same, whatever values the step has read.
-    pub(super) fn with_any_values(&self) -> Self {
-        match self {
-            Self::FailedStep { code, .. } => Self::FailedStep { code: code.clone(), values: None },
-            other => other.clone(),
-        }
     }
 
     pub(super) fn shows_in(&self, scenario: &Scenario, report: &Report) -> bool {
         if self.is_of_last_step() && report.steps.len() < scenario.steps.len() {
             return false;
         }
-        Self::of(scenario, report).is_some_and(|seen| *self == seen || *self == seen.with_any_values())
+        Self::of(scenario, report).is_some_and(|seen| *self == seen)
     }
 }

@@ -1,6 +1,6 @@
 //! What a scenario does to its game, frame by frame. Parts of it can be taken out, and it gives steps again.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use super::{
     report::StepReport,
@@ -8,11 +8,14 @@ use super::{
 };
 use crate::requests::runtime::InputEvent;
 
+/// As many as a scenario can list one by one.
+pub(super) const MAX_ACTIONS: usize = 1 << 18;
+
 #[derive(Clone)]
 pub(super) enum Action {
-    Input(Box<InputEvent>),
+    Input(Arc<InputEvent>),
     /// A step that changes the game, with the frames that it takes.
-    Change(Box<Step>, u64),
+    Change(Arc<Step>, u64),
 }
 
 #[derive(Clone, Default)]
@@ -24,37 +27,42 @@ pub(super) struct Timeline {
 
 impl Timeline {
     /// What these steps did in the run that `reports` tell of. Their checks and pictures are left out.
-    pub(super) fn of_run(steps: &[Step], reports: &[StepReport]) -> Self {
+    /// Nothing, if repeating events make too many actions.
+    pub(super) fn of_run(steps: &[Step], reports: &[StepReport]) -> Option<Self> {
         let mut timeline = Self::default();
         for (step, report) in steps.iter().zip(reports) {
             let start = timeline.frames;
             let mut end = report.frame.max(start);
-            // A game that has ended cannot say how far it came.
+            // A game that quits says after which frame, but one that crashes cannot.
             if report.has_game_ended() && step.runs_frames() {
-                end = start + u64::from(step.most_frames(start));
+                end = if end > start { end + 1 } else { start + u64::from(step.most_frames(start)) };
             }
             match step.kind {
                 Kind::Set | Kind::Call | Kind::Add | Kind::Evaluate => {
-                    timeline.actions.push((start, Action::Change(Box::new(step.clone()), end - start)));
+                    timeline.actions.push((start, Action::Change(Arc::new(step.clone()), end - start)));
                 }
-                _ => timeline.add_input(step.input(), start..end),
+                _ => timeline.add_input(step.input(), start..end)?,
             }
             timeline.frames = end;
         }
         timeline.actions.sort_by_key(|(frame, _)| *frame);
-        timeline
+        Some(timeline)
     }
 
-    fn add_input(&mut self, events: Vec<InputEvent>, frames: Range<u64>) {
+    fn add_input(&mut self, events: Vec<InputEvent>, frames: Range<u64>) -> Option<()> {
         let start = frames.start + u64::from(InputEvent::layout_delay(&events, frames.start));
         for event in events {
             let first = start + u64::from(event.at_frame.unwrap_or(0));
             let period = event.every_frames.map_or(usize::MAX, |period| period.max(1) as usize);
-            let once = InputEvent { at_frame: None, every_frames: None, ..event };
+            let once = Arc::new(InputEvent { at_frame: None, every_frames: None, ..event });
             for frame in (first..frames.end).step_by(period) {
-                self.actions.push((frame, Action::Input(Box::new(once.clone()))));
+                self.actions.push((frame, Action::Input(Arc::clone(&once))));
+                if self.actions.len() > MAX_ACTIONS {
+                    return None;
+                }
             }
         }
+        Some(())
     }
 
     pub(super) fn steps(&self) -> Vec<Step> {
@@ -119,7 +127,7 @@ impl Timeline {
     pub(super) fn with_hold(&self, index: usize, frames: u32) -> Self {
         let mut changed = self.clone();
         if let Some((_, Action::Input(event))) = changed.actions.get_mut(index) {
-            event.hold_frames = Some(frames);
+            Arc::make_mut(event).hold_frames = Some(frames);
         }
         changed
     }

@@ -86,7 +86,7 @@ impl RunScenario {
         let scenario = match self.replay.as_deref() {
             Some(SESSION) => Scenario::of_session(cx).await?.followed_by(own)?.with_an_assertion(),
             Some(file) => SavedScenario::read(cx, &project.existing(file, "replay")?)?.scenario.followed_by(own)?,
-            None if own.steps.is_empty() && self.search.is_none() => {
+            None if own.steps.is_empty() && own.invariants.is_empty() && self.search.is_none() => {
                 return Err(Error::invalid("steps", "A scenario needs steps, a replay or a search."));
             }
             None => own,
@@ -220,6 +220,8 @@ impl Tool for RunScenario {
         }
 
         let Some(saving) = self.saving(&scenario.with_an_assertion()) else { return Ok(answer) };
+        // A search can write more steps than a file may have.
+        saving.scenario.check(Project::of(cx)?).map_err(|error| error.reporting(&answer))?;
         answer.not_saved = self.why_not_to_save(&answer).map(String::from);
         if answer.not_saved.is_none() {
             let (path, _) = files::commit(cx, &saving).await.map_err(|error| error.reporting(&answer))?;

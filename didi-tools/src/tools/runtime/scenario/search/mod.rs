@@ -30,7 +30,7 @@ use crate::{
     project::Project,
     requests::{
         fields::{is_false, number},
-        runtime::{InputEvent, InputKind, PlayedRun},
+        runtime::{InputEvent, InputKind, InvariantReadings, PlayedRun},
     },
 };
 
@@ -109,6 +109,8 @@ struct Notes {
     searched: Searched,
     goal: Readability,
     score: Readability,
+    /// Those that no run has read, each with the reason, once a run has given one.
+    unread_invariants: Vec<(String, Option<String>)>,
 }
 
 #[derive(Default)]
@@ -165,7 +167,9 @@ impl Search {
         cx.allow(budget + Duration::from_secs(30));
         let inputs = Inputs::new(self.choices(Project::of(cx)?)?, self.frames, scenario.seed.unwrap_or_default());
         let searched = Searched { games_at_once: games_at_once(), ..Searched::default() };
-        let notes = Notes { inputs, searched, goal: Readability::default(), score: Readability::default() };
+        let unread_invariants = scenario.invariants.iter().map(|invariant| (invariant.clone(), None)).collect();
+        let notes =
+            Notes { inputs, searched, goal: Readability::default(), score: Readability::default(), unread_invariants };
         let scene_path = scenario.scene(Project::of(cx)?)?;
         let hunt =
             Hunt { cx, search: self, scenario, scene_path, deadline: started + budget, notes: Mutex::new(notes) };
@@ -174,10 +178,17 @@ impl Search {
             finding = process::reporting(cx, "Searching.", hunt.first_finding()) => finding?,
             () = cx.cancelled() => return Err(process::cancelled()),
         };
-        let Notes { inputs, searched, goal, score } = hunt.notes.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Notes { inputs, searched, goal, score, unread_invariants } =
+            hunt.notes.into_inner().unwrap_or_else(PoisonError::into_inner);
         if finding.is_none() {
             goal.check("goal")?;
             score.check("score")?;
+            if let Some((invariant, Some(error))) = unread_invariants.first() {
+                return Err(Error::invalid(
+                    "invariants",
+                    format!("`{invariant}` could not be read in any run. {error}"),
+                ));
+            }
         }
         let searched = Searched {
             found: finding.is_some(),
@@ -192,6 +203,24 @@ impl Search {
 impl Hunt<'_> {
     fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    fn has_unread_invariants(&self) -> bool {
+        !self.notes().unread_invariants.is_empty()
+    }
+
+    fn note_invariants(&self, readings: InvariantReadings) {
+        self.notes().unread_invariants.retain_mut(|(invariant, error)| {
+            let Some(reading) = readings.never_read.iter().find(|reading| reading.name == *invariant) else {
+                return false;
+            };
+            error.clone_from(&reading.read_error);
+            true
+        });
     }
 
     async fn first_finding(&self) -> Result<Option<Finding>> {

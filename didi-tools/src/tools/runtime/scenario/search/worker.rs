@@ -4,15 +4,17 @@
 //! only right if the game keeps nothing outside its scene, which the worker tests by playing its first run again.
 //! Whatever a run finds counts only once a new engine has shown it too.
 
+use std::time::{Duration, Instant};
+
 use didi_core::Result;
-use tokio::time::timeout_at;
+use tokio::time::timeout;
 
 use super::{
     Finding, Hunt,
     inputs::{Attempt, LONGEST_HOLD},
 };
 use crate::{
-    requests::runtime::{ListShownNodes, PlayRun, PlayedRun, RestartScene, ShownNode, StepEnd},
+    requests::runtime::{ListShownNodes, PlayRun, PlayedRun, ReadInvariants, RestartScene, ShownNode, StepEnd},
     tools::runtime::{
         replay,
         scenario::{
@@ -25,6 +27,8 @@ use crate::{
 
 /// The first run is played again after so many runs, and then each time that their count has grown by this factor.
 const TEST_FACTOR: u64 = 4;
+/// A game that answers this long after its time limit may have frozen.
+const FREEZE_TIME: Duration = Duration::from_secs(5);
 
 pub(super) struct Worker<'a> {
     hunt: &'a Hunt<'a>,
@@ -45,7 +49,7 @@ enum Stop {
 /// What a run came to.
 enum Played {
     Run(PlayedRun),
-    /// The scenario's own steps failed, or the game quit or crashed.
+    /// The scenario's own steps failed, or the game quit, crashed or froze.
     CutShort,
 }
 
@@ -56,7 +60,8 @@ impl<'a> Worker<'a> {
 
     /// Nothing, if the time runs out.
     pub(super) async fn run(self) -> Result<Option<Finding>> {
-        while let Ok(stop) = timeout_at(self.hunt.deadline.into(), self.use_one_engine()).await {
+        while !self.hunt.time_left().is_zero() {
+            let Ok(stop) = timeout(self.hunt.time_left() + FREEZE_TIME * 2, self.use_one_engine()).await else { break };
             let Stop::Suspect { attempt, frames, reaches_goal, was_restarted } = stop? else { continue };
             let scenario = self.hunt.scenario_of(&attempt, frames, reaches_goal);
             let report = scenario.run_once(self.hunt.cx, None).await?;
@@ -66,7 +71,7 @@ impl<'a> Worker<'a> {
                 last.is_some_and(|last| last.has_game_ended()) && !report.crashed && report.errors.is_empty();
             let has_missed_goal = reaches_goal
                 && report.steps.len() == scenario.steps.len()
-                && last.is_some_and(|last| last.broken_invariant.is_none())
+                && last.is_some_and(|last| last.failure.is_some() && last.broken_invariant.is_none())
                 && (scenario.allow_errors || report.errors.is_empty());
             let is_real = match report.verdict {
                 Outcome::Fail => !has_quit && !has_missed_goal,
@@ -101,10 +106,13 @@ impl<'a> Worker<'a> {
         let first_sight = shown_nodes(&player).await?;
         let mut runs = 1;
         let mut next_test = TEST_FACTOR;
-        while !self.hunt.notes().searched.engine_per_run {
+        while !self.hunt.time_left().is_zero() && !self.hunt.notes().searched.engine_per_run {
             if runs == next_test {
                 next_test *= TEST_FACTOR;
                 let again = self.play(&mut player, &first, true).await?;
+                if matches!(&again, Played::Run(again) if [again.end, first_run.end].contains(&StepEnd::Timeout)) {
+                    continue;
+                }
                 let is_same = matches!(again, Played::Run(again) if again == first_run)
                     && replay::differing(&first_sight, &shown_nodes(&player).await?).is_empty();
                 self.hunt.notes().searched.engine_per_run |= !is_same;
@@ -129,7 +137,10 @@ impl<'a> Worker<'a> {
         let (frames, reaches_goal) = match self.play(player, attempt, restart).await? {
             Played::Run(run) => {
                 self.hunt.count(attempt, &run);
-                if run.end == StepEnd::FramesElapsed {
+                if matches!(run.end, StepEnd::FramesElapsed | StepEnd::Timeout) {
+                    if self.hunt.has_unread_invariants() {
+                        self.hunt.note_invariants(player.link.ask(&ReadInvariants {}).await?);
+                    }
                     return Ok(Ok(run));
                 }
                 (run.frames, run.end == StepEnd::ConditionMet)
@@ -140,13 +151,22 @@ impl<'a> Worker<'a> {
     }
 
     async fn play(&self, player: &mut Player<'_>, attempt: &Attempt, restart: bool) -> Result<Played> {
-        match self.play_in_running_game(player, attempt, restart).await {
-            Err(error) if error.code() == GAME_ENDED => Ok(Played::CutShort),
-            played => played,
+        let time_limit = self.hunt.time_left().min(Duration::from_secs(self.hunt.scenario.timeout_seconds));
+        match timeout(time_limit + FREEZE_TIME, self.play_in_running_game(player, attempt, restart, time_limit)).await {
+            Ok(Err(error)) if error.code() == GAME_ENDED => Ok(Played::CutShort),
+            Ok(played) => played,
+            Err(_) => Ok(Played::CutShort),
         }
     }
 
-    async fn play_in_running_game(&self, player: &mut Player<'_>, attempt: &Attempt, restart: bool) -> Result<Played> {
+    async fn play_in_running_game(
+        &self,
+        player: &mut Player<'_>,
+        attempt: &Attempt,
+        restart: bool,
+        time_limit: Duration,
+    ) -> Result<Played> {
+        let started = Instant::now();
         let Hunt { cx, search, scenario, scene_path, .. } = self.hunt;
         if restart {
             let idle_frames = LONGEST_HOLD + 2;
@@ -160,6 +180,7 @@ impl<'a> Worker<'a> {
         let run = PlayRun {
             events: attempt.events.clone(),
             frames: search.frames,
+            time_limit_ms: time_limit.saturating_sub(started.elapsed()).as_millis() as u64,
             goal: search.goal.clone(),
             score: search.score.clone(),
             run_scripts: scenario.run_scripts,
