@@ -60,14 +60,14 @@ pub mod prelude;
 #[cfg(feature = "bridge")]
 #[doc(hidden)]
 pub use self::process::editor::{EditorLaunch, EditorProcess};
+#[doc(hidden)]
+pub use self::requests::{disk, gdscript_tools, save};
 #[cfg(feature = "bridge")]
 #[doc(hidden)]
 pub use self::tools::runtime::{
     scenario::pictures::examine::{Examination, ExamineScenario, PictureTime},
     trace::chart::{Chart, ChartBody, ChartState, Curve},
 };
-#[doc(hidden)]
-pub use self::requests::{disk, gdscript_tools, save};
 pub use self::{
     format::{
         expression,
@@ -99,7 +99,7 @@ pub use self::{
         control_room::server_log,
         managed::Workspace,
         project::check::{CheckReport, NotChecked},
-        runtime::start::recording::{
+        runtime::record::public::{
             Difference, LikelyCause, RecordingEnd, RecordingRemote, RecordingReport, RecordingStage, Replayed, Shrunk,
         },
         runtime::scenario::{

@@ -15,7 +15,7 @@ use godot::{
     prelude::*,
 };
 
-use crate::base::engine::try_tree;
+use crate::base::{engine::try_tree, singletons};
 
 /// How often a game that stands still tells the desktop that it is alive.
 const WINDOW_PERIOD: Duration = Duration::from_millis(100);
@@ -80,7 +80,7 @@ pub(crate) fn count_frame() {
     let counts = frames_count();
     let (ticked, ticks_before) = LAST_TICK.get();
     FRAME.set(frame() + u64::from(counts));
-    let ticks = Engine::singleton().get_physics_frames();
+    let ticks = singletons::engine().get_physics_frames();
     LAST_TICK.set((if counts && ticks > ticks_before { frame() } else { ticked }, ticks));
 }
 

@@ -19,14 +19,13 @@ pub(crate) mod record;
 pub(crate) mod resources;
 pub(crate) mod saved_copies;
 pub(crate) mod scene;
+pub(crate) mod singletons;
 pub(crate) mod unreadable;
 pub(crate) mod watcher;
 
-use godot::{classes::Engine, obj::Singleton};
-
 /// Runs `work` without letting the engine log errors, for a trial whose failure is reported in another way.
 pub(crate) fn silently<T>(work: impl FnOnce() -> T) -> T {
-    let mut engine = Engine::singleton();
+    let mut engine = singletons::engine();
     let was_printing = engine.is_printing_error_messages();
     engine.set_print_error_messages(false);
     let outcome = work();

@@ -14,9 +14,10 @@ use super::{
     json::kind_of,
     members::Member,
     objects::Objects,
+    round::{Identity, Round},
     unreadable, values,
 };
-use crate::base::{classes, engine, silently};
+use crate::base::{classes, engine};
 
 /// The operands of comparisons, with their bytes in the source.
 type Compared = Vec<(Range<usize>, Variant)>;
@@ -24,6 +25,7 @@ type Compared = Vec<(Range<usize>, Variant)>;
 /// One read of an expression.
 pub(super) struct Evaluator<'a> {
     objects: &'a mut Objects,
+    round: &'a mut Round,
     node: Gd<Node>,
     patience: Duration,
     /// When the first call or operation began. Most reads have none, and so never look at the clock.
@@ -42,13 +44,26 @@ fn freed() -> Error {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn new(objects: &'a mut Objects, node: Gd<Node>, patience: Duration) -> Self {
-        Self { objects, node, patience, started: None, compared: None }
+    pub(super) fn new(objects: &'a mut Objects, round: &'a mut Round, node: Gd<Node>, patience: Duration) -> Self {
+        Self { objects, round, node, patience, started: None, compared: None }
     }
 
     pub(super) fn run(&mut self, whole: &mut Part) -> Result<Variant> {
-        // What the engine has against an expression is no error of the game's.
-        silently(|| self.value(whole))
+        let value = self.value(whole);
+        self.forget_if_scripts_ran();
+        value
+    }
+
+    /// A script may free a node, or change the scene.
+    fn forget_if_scripts_ran(&mut self) {
+        if self.objects.runs_scripts {
+            *self.round = Round::default();
+        }
+    }
+
+    fn identity(&mut self, object: &Gd<Object>) -> Identity {
+        self.forget_if_scripts_ran();
+        self.round.identity(object)
     }
 
     pub(super) fn run_comparing(mut self, whole: &mut Part) -> Result<(Variant, Compared)> {
@@ -101,7 +116,8 @@ impl<'a> Evaluator<'a> {
             }
             Part::Name(member) => {
                 let node = self.context()?.clone().upcast();
-                member.read(self.objects, &node)?
+                let identity = self.identity(&node);
+                member.read(self.objects, &node, identity)?
             }
             Part::Node(path) => path.find(&self.objects.scene, self.context()?)?.to_variant(),
             Part::Member(member) => self.member(member)?,
@@ -131,11 +147,15 @@ impl<'a> Evaluator<'a> {
     }
 
     fn base(&mut self, part: &mut Part) -> Result<Base> {
+        self.forget_if_scripts_ran();
         let scene = &self.objects.scene;
         // Most bases are nodes, which need not go into a variant and out again.
         match part {
             Part::Context => return Ok(Base::Object(self.context()?.clone().upcast())),
-            Part::Node(path) if scene.is_game => return Ok(Base::Object(path.find(scene, self.context()?)?.upcast())),
+            Part::Node(path) if scene.is_game => {
+                self.check_alive(&self.node)?;
+                return self.round.find(path, scene, &self.node).map(Base::Object);
+            }
             _ => {}
         }
         let value = self.value(part)?;
@@ -147,7 +167,10 @@ impl<'a> Evaluator<'a> {
 
     fn member(&mut self, member: &mut MemberOf) -> Result<Variant> {
         match self.base(&mut member.base)? {
-            Base::Object(object) => member.of_object.read(self.objects, &object),
+            Base::Object(object) => {
+                let identity = self.identity(&object);
+                member.of_object.read(self.objects, &object, identity)
+            }
             Base::Value(value) => match values::component(&value, member.of_object.name()) {
                 Some(component) => Ok(component),
                 None => member.of_value.get(&value, &member.key),
@@ -167,7 +190,8 @@ impl<'a> Evaluator<'a> {
             return Err(unreadable(format!("An object's members have names, and this key is {}.", kind_of(&key))));
         };
         index.of_object.take_if(|member| member.name() != name);
-        index.of_object.get_or_insert_with(|| Member::new(&name)).read(self.objects, &object)
+        let identity = self.identity(&object);
+        index.of_object.get_or_insert_with(|| Member::new(&name)).read(self.objects, &object, identity)
     }
 
     fn call(&mut self, call: &mut Call) -> Result<Variant> {
@@ -177,7 +201,8 @@ impl<'a> Evaluator<'a> {
         match base {
             Base::Object(object) => {
                 self.check_alive(&object)?;
-                call.on_object.call(self.objects, &object, &arguments)
+                let identity = self.identity(&object);
+                call.on_object.call(self.objects, &object, identity, &arguments)
             }
             Base::Value(value) => call.on_value.call(&value, &arguments),
         }

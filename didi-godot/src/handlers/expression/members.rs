@@ -11,10 +11,11 @@ use super::{
     forbidden,
     nodes::Path,
     objects::{Memo, Objects, run_script, static_owner},
+    round::Identity,
     scripts::{self, Declared},
     unreadable,
 };
-use crate::base::{property, record::text};
+use crate::base::{property, record::text, singletons};
 
 /// One use of a name in an expression.
 pub(super) struct Member {
@@ -62,9 +63,9 @@ impl Member {
         &self.name.text
     }
 
-    pub(super) fn read(&mut self, objects: &mut Objects, object: &Gd<Object>) -> Result<Variant> {
+    pub(super) fn read(&mut self, objects: &mut Objects, object: &Gd<Object>, identity: Identity) -> Result<Variant> {
         let name = &self.name;
-        let access = self.access.get(object, || name.access(objects, object))?;
+        let access = self.access.get(identity, || name.access(objects, object))?;
         match access {
             Access::Constant(value) => Ok(value.clone()),
             Access::Variable => Ok(object.get(&name.interned)),
@@ -73,7 +74,7 @@ impl Member {
             Access::Property if property::needs_tree(object, &name.text) => {
                 Err(unreadable(format!("A node outside the tree has no {}.", name.text)))
             }
-            Access::Property => Ok(ClassDb::singleton().class_get_property(object, &name.interned)),
+            Access::Property => Ok(singletons::class_db().class_get_property(object, &name.interned)),
             Access::DynamicProperty => match object.get(&name.interned) {
                 value if value.is_nil() => Err(name.unknown(objects, object)),
                 value => Ok(value),

@@ -11,6 +11,7 @@ use super::{
     members::Member,
     nodes::Path,
     objects::{Memo, Objects, run_script, static_owner},
+    round::Identity,
     signatures::{self, Signature},
     unreadable,
     values::{as_text, unfit},
@@ -48,6 +49,7 @@ impl Method {
         &mut self,
         objects: &mut Objects,
         object: &Gd<Object>,
+        identity: Identity,
         arguments: &[Variant],
     ) -> Result<Variant> {
         let name = self.name.as_str();
@@ -56,7 +58,7 @@ impl Method {
             [only] => as_text(only).ok_or_else(|| unfit(name, arguments)),
             _ => Err(unfit(name, arguments)),
         };
-        match self.callee.get(object, || callee(objects, object, name))? {
+        match self.callee.get(identity, || callee(objects, object, name))? {
             Callee::Script => run_script(call)?,
             Callee::Reader(signature) | Callee::ReaderOfScripts(signature) if !signature.takes(arguments) => {
                 Err(unfit(name, arguments))
@@ -66,7 +68,7 @@ impl Method {
             Callee::Get(last) => {
                 let wanted = only_text()?;
                 last.take_if(|member| member.name() != wanted);
-                last.get_or_insert_with(|| Member::new(&wanted)).read(objects, object)
+                last.get_or_insert_with(|| Member::new(&wanted)).read(objects, object, identity)
             }
             Callee::FindNode(from, last) => {
                 let wanted = only_text()?;

@@ -11,6 +11,7 @@ mod members;
 mod methods;
 mod nodes;
 mod objects;
+mod round;
 mod scripts;
 mod signatures;
 mod values;
@@ -39,6 +40,8 @@ use crate::{
     base::{clock, engine, planned::Planned, scene::Scene},
     router::Router,
 };
+
+pub(crate) use self::{round::Round, scripts::with_named_getter};
 
 const SENSOR_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -108,8 +111,12 @@ impl Sensor {
     }
 
     pub(crate) fn variant(&mut self) -> Result<Variant> {
-        let node = self.context.find(&self.objects.scene)?;
-        Evaluator::new(&mut self.objects, node, SENSOR_PATIENCE).run(&mut self.whole)
+        Round::with(|round| self.variant_in(round))
+    }
+
+    pub(crate) fn variant_in(&mut self, round: &mut Round) -> Result<Variant> {
+        let node = self.context.find_in(round, &self.objects.scene)?;
+        Evaluator::new(&mut self.objects, round, node, SENSOR_PATIENCE).run(&mut self.whole)
     }
 
     /// A value as an answer gives it.
@@ -119,7 +126,9 @@ impl Sensor {
 
     fn valued(&mut self, patience: Duration) -> Result<Valued> {
         let node = self.context.find(&self.objects.scene)?;
-        let (value, compared) = Evaluator::new(&mut self.objects, node, patience).run_comparing(&mut self.whole)?;
+        let (value, compared) = Round::with(|round| {
+            Evaluator::new(&mut self.objects, round, node, patience).run_comparing(&mut self.whole)
+        })?;
         let mut valued = self.describe(&value)?;
         if valued.value == false {
             for (span, operand) in compared {

@@ -3,7 +3,7 @@
 use didi_core::{Error, Result};
 use godot::prelude::*;
 
-use super::unreadable;
+use super::{round::Round, unreadable};
 use crate::base::{engine, scene::Scene};
 
 /// The node at `path`, or else the root of the edited scene or of the one that a game plays.
@@ -25,8 +25,11 @@ impl Context {
     }
 
     pub(super) fn find(&mut self, scene: &Scene) -> Result<Gd<Node>> {
-        let playing = self.tree.as_ref().and_then(|tree| tree.get_current_scene());
-        let top = playing.unwrap_or_else(|| scene.root.clone());
+        self.find_in(&mut Round::default(), scene)
+    }
+
+    pub(super) fn find_in(&mut self, round: &mut Round, scene: &Scene) -> Result<Gd<Node>> {
+        let top = round.playing(self.tree.as_ref()).unwrap_or_else(|| scene.root.clone());
         let Some(path) = &mut self.path else { return Ok(top) };
         // The scene also takes a few forms of a path that the engine does not.
         let quickly_found = if scene.is_game { top.get_node_or_null(&path.parsed) } else { None };

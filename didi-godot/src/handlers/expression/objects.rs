@@ -8,7 +8,7 @@ use godot::{
     prelude::*,
 };
 
-use super::{forbidden, scripts::Declared};
+use super::{forbidden, round::Identity, scripts::Declared};
 use crate::base::{classes, log_tap, scene::Scene};
 
 /// It gives the variables as they are stored, whatever getters they have.
@@ -78,15 +78,12 @@ pub(super) fn static_owner(object: &Gd<Object>) -> Option<Gd<Script>> {
 /// What a name meant for the last object that it was used on. That holds until the object or its script is another.
 pub(super) struct Memo<T>(Option<(Identity, Result<T, Error>)>);
 
-type Identity = (InstanceId, Option<InstanceId>);
-
 impl<T> Memo<T> {
     pub(super) fn new() -> Self {
         Self(None)
     }
 
-    pub(super) fn get(&mut self, object: &Gd<Object>, look_up: impl FnOnce() -> Result<T>) -> Result<&mut T> {
-        let identity = (object.instance_id_unchecked(), object.get_script().map(|it| it.instance_id_unchecked()));
+    pub(super) fn get(&mut self, identity: Identity, look_up: impl FnOnce() -> Result<T>) -> Result<&mut T> {
         self.0.take_if(|(known, _)| *known != identity);
         let (_, meaning) = self.0.get_or_insert_with(|| (identity, look_up()));
         meaning.as_mut().map_err(|error| error.clone())

@@ -77,7 +77,7 @@ fn is_in_word(character: char) -> bool {
 }
 
 /// For each word `get` with `=` after it, the name of the last variable before it.
-pub(super) fn with_named_getter(source: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn with_named_getter(source: &str) -> impl Iterator<Item = &str> {
     source.match_indices("get").filter_map(|(at, word)| {
         let after = source[at + word.len()..].trim_start_matches(|next: char| next.is_whitespace() || next == '\\');
         let before = Some(&source[..at]).filter(|before| !before.ends_with(is_in_word) && after.starts_with('='))?;

@@ -4,7 +4,7 @@ mod launch;
 pub(crate) mod output;
 mod private_link;
 mod profiler;
-mod record;
+pub(crate) mod record;
 pub(crate) mod records;
 pub(crate) mod replay;
 pub(crate) mod scenario;

@@ -14,8 +14,6 @@ use crate::{
     },
 };
 
-pub(crate) use super::record::public as recording;
-
 /// The path of the scene to run. Nothing stands for the main scene.
 pub(crate) fn scene(project: &Project, given: Option<&str>) -> Result<Option<String>> {
     let Some(given) = given.filter(|given| !given.is_empty()) else {

@@ -8,6 +8,7 @@ use godot::{
 };
 
 use crate::base::{property::Property, record::text};
+use crate::handlers::expression::with_named_getter;
 
 /// The engine's properties that show how a game goes.
 const NATIVE: [(&str, &[&str]); 13] = [
@@ -86,16 +87,6 @@ fn plain_variables(script: Gd<Script>) -> Vec<StringName> {
     let records = script.get_script_property_list();
     let names = records.iter_shared().filter_map(|record| Property::from_record(&record)).map(|variable| variable.name);
     names.filter(|name| !has_getter(name.to_string())).collect()
-}
-
-/// The variables that say `get = method`, which only the source shows.
-fn with_named_getter(source: &str) -> impl Iterator<Item = &str> {
-    let names_getter = |declaration: &&str| {
-        let compact = String::from_iter(declaration.split_whitespace());
-        compact.contains(":get=") || compact.contains(",get=")
-    };
-    let declarations = source.split("var ").skip(1).filter(names_getter);
-    declarations.filter_map(|declaration| declaration.trim_start().split([' ', ':', '=']).next())
 }
 
 /// Whether it is a number, a text or a mathematical value. The engine lists those types first.

@@ -87,8 +87,8 @@ pub(crate) fn before_frame() {
 
     if let Some(pointer) = unreported_pointer(last_pointer) {
         let mut motion = InputEventMouseMotion::new_gd();
-        motion.set_position(pointer.cast_float());
-        motion.set_global_position(pointer.cast_float());
+        motion.set_position(pointer.to_vector2());
+        motion.set_global_position(pointer.to_vector2());
         input.parse_input_event(&motion);
     }
 }
@@ -158,7 +158,7 @@ impl Tape {
             return;
         };
         if event.is_class("InputEventMouse") {
-            self.pointer = input.position.map(|point| Vector2::new(point.x, point.y).cast_int());
+            self.pointer = input.position.map(|point| Vector2::new(point.x, point.y).to_vector2i());
         }
         self.note_hold(event, &input);
         self.events_left = self.events_left.saturating_sub(1);

@@ -9,7 +9,7 @@ use super::{
     series::{Detail, Series, Shape},
     signal::SignalWatch,
 };
-use crate::handlers::expression::Sensor;
+use crate::handlers::expression::{Round, Sensor};
 
 /// An expression such as `$Player.hit` may turn out to name a signal. It has both watches until one of them works.
 pub(super) struct Channel {
@@ -41,16 +41,16 @@ impl Channel {
     }
 
     /// A frame can be sampled more than once.
-    pub(super) fn sample(&mut self, frame: u64) {
+    pub(super) fn sample(&mut self, frame: u64, round: &mut Round) {
         let is_new_frame = self.last_frame.replace(frame) != Some(frame);
-        if let Err(error) = self.read(frame) {
+        if let Err(error) = self.read(frame, round) {
             self.unreadable_frames += u64::from(is_new_frame);
             self.read_error.get_or_insert_with(|| error.to_string());
         }
     }
 
-    fn read(&mut self, frame: u64) -> Result<()> {
-        let value_error = match self.value.as_mut().map(|value| value.sample(frame)) {
+    fn read(&mut self, frame: u64, round: &mut Round) -> Result<()> {
+        let value_error = match self.value.as_mut().map(|value| value.sample(frame, round)) {
             Some(Ok(())) => {
                 self.signal = None;
                 return Ok(());
@@ -95,8 +95,8 @@ struct ValueWatch {
 }
 
 impl ValueWatch {
-    fn sample(&mut self, frame: u64) -> Result<()> {
-        let added = self.sensor.variant().and_then(|value| self.add(frame, value));
+    fn sample(&mut self, frame: u64, round: &mut Round) -> Result<()> {
+        let added = self.sensor.variant_in(round).and_then(|value| self.add(frame, value));
         if added.is_err() {
             self.last_text = None;
             self.series.add_value(frame, Shape::Unreadable, Kept::Unreadable);

@@ -5,7 +5,10 @@ use didi_tools::runtime::{DetailedTrace, Trace, TraceItem};
 use godot::prelude::*;
 
 use super::{channel::Channel, series::Detail};
-use crate::base::{clock, engine};
+use crate::{
+    base::{clock, engine},
+    handlers::expression::Round,
+};
 
 /// The points of an answer, which its items share.
 const ANSWER_POINTS: usize = 256;
@@ -40,9 +43,11 @@ impl Tracer {
 
     pub(super) fn sample(&mut self) {
         let frame = clock::frame();
-        for channel in &mut self.channels {
-            channel.sample(frame);
-        }
+        Round::with(|round| {
+            for channel in &mut self.channels {
+                channel.sample(frame, round);
+            }
+        });
         self.notice_scene(frame);
     }
 
