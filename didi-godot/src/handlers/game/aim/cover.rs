@@ -103,7 +103,10 @@ pub(super) fn landing(scene: &Scene, near: &Gd<Viewport>, spot: Spot) -> Option<
 
 /// The embedded menu that is open at this spot.
 pub(super) fn menu_at(scene: &Scene, spot: Spot) -> Option<Gd<Window>> {
-    let main = scene.root.get_viewport().filter(|_| spot.window == 0)?;
+    if spot.window != 0 {
+        return None;
+    }
+    let main = scene.root.get_viewport()?;
     embedded_window_at(&main, spot).filter(|window| window.is_class("PopupMenu"))
 }
 

@@ -25,7 +25,8 @@ pub(super) fn target(scene: &Scene, found: &Target, value: f64) -> Result<Target
         let name = found.name(scene).unwrap_or_else(|| "A position".into());
         Error::invalid("value", format!("{name} is no slider, and has none beside it. Give one as target_node."))
     })?;
-    let (least, most) = (slider.get_min(), slider.get_max() - slider.get_page());
+    let least = slider.get_min();
+    let most = slider.get_max() - slider.get_page();
     if !(least..=most).contains(&value) {
         return Err(Error::invalid("value", format!("{} goes from {least} to {most}.", scene.path_of(&slider))));
     }
@@ -92,7 +93,8 @@ struct Nearness {
 impl Nearness {
     /// Nothing, unless the slider is in the label's row, or just above or below it.
     fn of(label: &Gd<Control>, slider: &Gd<Range>) -> Option<Self> {
-        let (text, track) = (label.get_global_rect(), slider.get_global_rect());
+        let text = label.get_global_rect();
+        let track = slider.get_global_rect();
         let gaps = (track.position - text.end()).coord_max(text.position - track.end());
         let is_in_row = gaps.y < 0.0;
         let is_stacked = gaps.x < 0.0 && gaps.y <= text.size.y * NEAR_LINES;

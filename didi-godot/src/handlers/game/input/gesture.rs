@@ -32,6 +32,7 @@ pub(crate) struct Gesture {
     opening: Option<Hold>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is taken apart at once, and never stored")]
 pub(super) enum Progress {
     /// These events bring its target into view. Ask again once the game has had them.
     Detour(Vec<Event>),

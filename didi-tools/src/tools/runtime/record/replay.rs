@@ -138,6 +138,9 @@ fn mismatch(played: &Played, scenario: &Scenario, report: &Report, comparison: &
     }
     // The desktop's drivers log errors too, which are none of the game's.
     let is_the_games = |error: &&Fault| !is_allowed(error) && error.cause.place().file.starts_with("res://");
-    let missed = played.errors.iter().find(is_the_games).filter(|_| played.tape.has_error)?;
+    if !played.tape.has_error {
+        return None;
+    }
+    let missed = played.errors.iter().find(is_the_games)?;
     Some(format!("only the recorded game logged an error, at {missed}"))
 }
