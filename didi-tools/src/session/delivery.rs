@@ -141,7 +141,7 @@ impl Sessions {
         let mut request = *request;
         let working_scene = memo.get().clone();
         request.memo = working_scene.as_ref();
-        let recording = self.any_recording(Some(&route.session.id)).await;
+        let recording = self.recording(Some(&route.session.id)).await;
         let mut reply = match route.call(&request, ENGINE_DEADLINE + request.extra_time, cx).await {
             Ok(reply) => reply,
             Err(lost) => {

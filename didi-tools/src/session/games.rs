@@ -95,19 +95,19 @@ impl Sessions {
 
     /// The recording of the attached game, or else of the client's last game in lockstep, which may have ended.
     pub(crate) async fn latest_recording(&self, cx: &Context) -> Option<Arc<Recording>> {
-        match self.any_recording(cx.named_session()).await {
+        match self.recording(cx.named_session()).await {
             Some(recording) => Some(recording),
             None => cx.client_state::<LastRecording>().0.lock().await.clone(),
         }
     }
 
-    /// The same, if that game is headless, so that its pictures have to come from a replay.
-    pub(crate) async fn recording(&self, id: Option<&str>) -> Option<Arc<Recording>> {
-        self.any_recording(id).await.filter(|recording| recording.origin.headless)
+    /// The [`recording`](Self::recording) of a headless game, whose pictures have to come from a replay.
+    pub(crate) async fn headless_recording(&self, id: Option<&str>) -> Option<Arc<Recording>> {
+        self.recording(id).await.filter(|recording| recording.origin.headless)
     }
 
     /// The recording of the game with `id`, or else of the chosen one.
-    pub(super) async fn any_recording(&self, id: Option<&str>) -> Option<Arc<Recording>> {
+    pub(super) async fn recording(&self, id: Option<&str>) -> Option<Arc<Recording>> {
         let chosen = self.chosen().await.map(|chosen| chosen.session_id);
         self.games.lock().await.recordings.get(id.or(chosen.as_deref())?).cloned()
     }

@@ -30,7 +30,7 @@ pub(crate) struct Replayed<T> {
 
 /// Has a replay of the attached game run `op`, once it is seen to show the same. The game itself is only read.
 pub(crate) async fn ask<O: Op>(cx: &Context, op: &O) -> Result<Replayed<O::Output>> {
-    let Some(recording) = Sessions::of(cx)?.recording(cx.named_session()).await else {
+    let Some(recording) = Sessions::of(cx)?.headless_recording(cx.named_session()).await else {
         return Err(refusal("is not in lockstep under this server, so it cannot be replayed"));
     };
     let requests = recording.requests().map_err(refusal)?;

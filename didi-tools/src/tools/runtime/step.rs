@@ -76,7 +76,7 @@ impl Tool for StepTool {
 
 /// Only a headless game is recorded.
 async fn is_replayable(cx: &Context) -> Result<bool> {
-    Ok(Sessions::of(cx)?.recording(cx.named_session()).await.is_some())
+    Ok(Sessions::of(cx)?.headless_recording(cx.named_session()).await.is_some())
 }
 
 /// A replay with a window takes the step first and draws it. If that is refused, the game has not moved.

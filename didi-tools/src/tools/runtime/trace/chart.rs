@@ -79,8 +79,9 @@ impl Chart {
             let last = points.last().filter(|last| points.iter().any(|point| point.1 != last.1));
             chart(title, body(points, last_frame), last.map(|last| text_of(&last.1)))
         };
-        let axes = points.iter().find_map(|point| axes(&point.1));
-        let Some(axes) = axes.filter(|_| points.len() > 1) else {
+        let has_changed = points.len() > 1;
+        let axes = if has_changed { points.iter().find_map(|point| axes(&point.1)) } else { None };
+        let Some(axes) = axes else {
             return vec![of_values(trace.name.clone(), points)];
         };
         let of_axis = |axis: &str| {
