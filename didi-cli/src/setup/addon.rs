@@ -7,7 +7,7 @@ use std::{
 };
 
 use didi_tools::{
-    addon::{BUILD_ID_FILE, FOLDER},
+    addon::{BUILD_ID_FILE, FOLDER, PROGRAM},
     format::{Dialect, Document, Variant},
     project::Project,
 };
@@ -23,7 +23,7 @@ use crate::{
 };
 
 const REPLACED_FOLDER: &str = ".didi/replaced-addons";
-/// Tells the editor's tab which program to run.
+/// An earlier setup wrote the program's path here.
 const SERVER_PATH_FILE: &str = "bin/server-path";
 const EXTENSION: &str = "res://addons/didi/didi.gdextension";
 
@@ -61,13 +61,11 @@ pub(crate) fn install(project: &Project, editors: &Editors, addon: Addon, replac
         }
         done = Some(format!("{FOLDER} is now build {build_id}.{kept}"));
     }
-    // No editor holds this one, so it follows a moved server even while one is open.
-    let note = folder.join(SERVER_PATH_FILE);
-    let server = program::path()?;
-    if !holds(&note, server.as_bytes()) {
-        files::replace(&note, server.as_bytes())?;
-        done.get_or_insert_with(|| format!("{FOLDER} now knows the server as {server}."));
+    // No editor has the program loaded, so it can be replaced while one is open.
+    if program::install(project)? {
+        done.get_or_insert_with(|| format!("{PROGRAM} is now this program."));
     }
+    files::remove(&folder.join(SERVER_PATH_FILE))?;
     Ok(done.map_or_else(|| Done::Unchanged(format!("{FOLDER} is build {build_id}.")), Done::Changed))
 }
 
@@ -109,6 +107,7 @@ pub(crate) fn remove(project: &Project, editors: &Editors) -> Outcome {
             "Remove it with that program, or delete the folder.",
         ));
     } else {
+        files::remove(&program::in_project(project))?;
         let others = [BUILD_ID_FILE, SERVER_PATH_FILE, "bin/.gdignore", "bin/.gitignore"];
         for file in BUILT.iter().map(|(name, _)| *name).chain(others).map(|name| folder.join(name)) {
             [&file.with_added_extension("uid"), &file].into_iter().try_for_each(|file| files::remove(file))?;

@@ -1,4 +1,4 @@
-//! Replacing a library that a running game has loaded. Windows lets such a file be renamed, and nothing else.
+//! Replacing a library that a game has loaded, or a program that is running. Windows lets such a file be renamed, and nothing else.
 
 use std::{fs, path::Path, time::UNIX_EPOCH};
 

@@ -1,23 +1,60 @@
-//! This program, as a client's config names it.
+//! This program: its place in a project, and how a client's config names it.
 
 use std::{
     env,
+    fs::{self, File},
+    io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
+    process,
 };
 
-use super::report::{Fault, Outcome};
+use didi_tools::{addon::PROGRAM, project::Project};
+
+use super::{
+    files, loaded,
+    report::{Fault, Outcome},
+};
+
+const CHUNK_BYTES: usize = 1 << 16;
+
+/// Where [`install`] puts it.
+pub(crate) fn in_project(project: &Project) -> PathBuf {
+    let mut path = project.root().to_owned();
+    path.extend(PROGRAM.split('/'));
+    path.with_extension(env::consts::EXE_EXTENSION)
+}
+
+/// Puts it into the project, out of git's sight, and says whether it was not there yet.
+pub(crate) fn install(project: &Project) -> Outcome<bool> {
+    let running = running()?;
+    let target = in_project(project);
+    let ignore_file = target.with_file_name(".gitignore");
+    if !ignore_file.exists() {
+        files::replace(&ignore_file, b"*\n")?;
+    }
+    if is_at(&target) {
+        return Ok(false);
+    }
+    // It gets its name by a rename, so that no client starts half a program.
+    let staged = target.with_file_name(format!("staged-{}", process::id()));
+    files::remove(&staged)?;
+    let placed =
+        link_or_copy(&running, &staged).and_then(|()| loaded::making_way(&target, || fs::rename(&staged, &target)));
+    fs::remove_file(&staged).ok();
+    placed.map_err(|error| files::cannot("write", &target, &error))?;
+    Ok(true)
+}
 
 /// Its absolute path. A link on `PATH` is preferred, since a package manager keeps that across upgrades.
 pub(crate) fn path() -> Outcome<String> {
-    let real = env::current_exe()
-        .map_err(|error| Fault::new(format!("Didi cannot find itself: {error}."), "Run it by its full path."))?;
+    let real = running()?;
     let on_path = real.file_name().and_then(|name| which::which(name).ok());
     as_text(&on_path.filter(|link| link.is_absolute() && is_at(link)).unwrap_or(real))
 }
 
+/// Whether `path` is this program, a link to it, or an exact copy that can be run.
 pub(crate) fn is_at(path: &Path) -> bool {
-    let real = |path: &Path| dunce::canonicalize(path).ok();
-    real(path).is_some_and(|found| Some(found) == env::current_exe().ok().as_deref().and_then(real))
+    env::current_exe().and_then(|running| are_alike(&running, path)).unwrap_or(false)
 }
 
 /// Whether `command` is some Didi by its name, even if it was written on another system.
@@ -31,4 +68,41 @@ pub(crate) fn as_text(path: &Path) -> Outcome<String> {
     path.to_str().map(Into::into).ok_or_else(|| {
         Fault::new(format!("{} is not valid Unicode, so no config can hold it.", path.display()), "Rename it.")
     })
+}
+
+fn running() -> Outcome<PathBuf> {
+    env::current_exe()
+        .map_err(|error| Fault::new(format!("Didi cannot find itself: {error}."), "Run it by its full path."))
+}
+
+/// A hard link takes no time and no room, but cannot lead to another drive.
+fn link_or_copy(source: &Path, target: &Path) -> io::Result<()> {
+    let source = fs::canonicalize(source)?;
+    fs::hard_link(&source, target).or_else(|_| fs::copy(&source, target).map(drop))
+}
+
+fn are_alike(one: &Path, other: &Path) -> io::Result<bool> {
+    let one_metadata = one.metadata()?;
+    let other_metadata = other.metadata()?;
+    if one_metadata.len() != other_metadata.len() || which::which(other).is_err() {
+        return Ok(false);
+    }
+    Ok(same_file::is_same_file(one, other)? || starts_with(File::open(one)?, File::open(other)?)?)
+}
+
+fn starts_with(mut whole: File, start: File) -> io::Result<bool> {
+    let mut start = BufReader::with_capacity(CHUNK_BYTES, start);
+    let mut buffer = vec![0; CHUNK_BYTES];
+    loop {
+        let expected = start.fill_buf()?;
+        if expected.is_empty() {
+            return Ok(true);
+        }
+        let found = &mut buffer[..expected.len()];
+        whole.read_exact(found)?;
+        if found != expected {
+            return Ok(false);
+        }
+        start.consume(found.len());
+    }
 }

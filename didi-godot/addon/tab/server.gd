@@ -8,7 +8,7 @@ const Command := preload("command.gd")
 const Fields := preload("fields.gd")
 const Preferences := preload("preferences.gd")
 const Recorder := preload("recorder.gd")
-const PATH_FILE := "res://addons/didi/bin/server-path"
+const PROGRAM := "res://addons/didi/bin/didi"
 const FRESH_MS := 30_000
 const CLIENTS: Dictionary[String, String] = {
 	"claude-code": "Claude Code",
@@ -121,12 +121,12 @@ func _take_report(output: String, complaint: String) -> void:
 func _locate() -> String:
 	if Preferences.server_path():
 		return Preferences.server_path()
-	var recorded := FileAccess.get_file_as_string(PATH_FILE).strip_edges()
-	if FileAccess.file_exists(recorded):
-		return recorded
 	var is_windows := OS.has_feature("windows")
+	var own := ProjectSettings.globalize_path(PROGRAM + (".exe" if is_windows else ""))
+	if FileAccess.file_exists(own):
+		return own
 	for folder: String in OS.get_environment("PATH").split(";" if is_windows else ":", false):
 		var candidate := folder.path_join("didi.exe" if is_windows else "didi")
 		if folder.is_absolute_path() and FileAccess.file_exists(candidate):
 			return candidate
-	return recorded
+	return ""

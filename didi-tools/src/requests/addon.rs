@@ -2,6 +2,8 @@
 
 /// The addon's folder, from the project root.
 pub const FOLDER: &str = "addons/didi";
+/// Where setup puts the `didi` program, from the project root. On Windows, `.exe` follows.
+pub const PROGRAM: &str = "addons/didi/bin/didi";
 /// How the plugin is named in the setting that enables it.
 pub const PLUGIN: &str = "res://addons/didi/plugin.cfg";
 /// The script in [`FOLDER`] that a project's own tools extend.

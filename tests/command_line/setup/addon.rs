@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::Report;
-use crate::support::{DIDI, Project, complaints, godot, text};
+use crate::support::{Project, complaints, godot, text};
 
 const ADDON_ONLY: &[&str] = &["--client", "none"];
 
@@ -19,7 +19,9 @@ fn setup_changes_only_what_is_missing() {
     project.write("project.godot", settings);
     assert_eq!(project.setup(ADDON_ONLY).states(), "ok done done done");
     assert_eq!(project.read("project.godot"), settings.replace("cfg\")", "cfg\", \"res://addons/didi/plugin.cfg\")"));
-    assert_eq!(project.read("addons/didi/bin/server-path"), DIDI);
+    assert!(
+        project.command(project.root.join("addons/didi/bin/didi")).arg("--version").output().unwrap().status.success()
+    );
     project.write("addons/didi/plugin.gd", project.read("addons/didi/plugin.gd").replace('\n', "\r\n"));
     assert_eq!(project.setup(ADDON_ONLY).states(), "ok unchanged unchanged unchanged");
     fs::remove_dir_all(project.root.join("addons/didi/bin")).unwrap();

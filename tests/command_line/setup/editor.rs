@@ -81,7 +81,7 @@ fn a_window_with_no_display_is_reported() {
 fn an_upgrade_waits_for_the_editor_to_close_but_a_config_does_not() {
     let stage = Stage::new("Node");
     let project = stage.project();
-    project.write("addons/didi/bin/server-path", "/moved/didi");
+    fs::remove_file(project.root.join("addons/didi/bin/didi")).unwrap();
     assert_eq!(project.setup(&["--client", "none"]).states(), "ok done unchanged unchanged");
     let build = project.read("addons/didi/bin/build-id");
     project.write("addons/didi/bin/build-id", "older");
