@@ -26,7 +26,13 @@ impl App {
         Self::extended(options, project, |builder| builder)
     }
 
-    /// The same, for a command that needs a tool which no client is offered.
+    /// A server that costs a model no tokens, for a folder that has nothing to do with Godot.
+    #[cfg(feature = "stdio")]
+    pub(crate) fn without_tools(options: &Options) -> Result<Self> {
+        Self::connect(options, None, Server::builder("didi", VERSION))
+    }
+
+    /// Like `new`, for a command that needs a tool which no client is offered.
     pub(crate) fn extended(
         options: &Options,
         project: Option<Project>,
@@ -63,6 +69,12 @@ impl App {
             && project.is_empty()
         {
             builder = builder.middleware(crate::setup::new_project::SetUpOnFirstChange::new(project, options)?);
+        }
+        #[cfg(feature = "bridge")]
+        if let Some(project) = &project
+            && options.auto_setup
+        {
+            builder = builder.middleware(crate::setup::automatic::AutoSetup::new(project, options)?);
         }
         builder = options.customise.iter().fold(extend(builder), |builder, customise| customise(builder));
         // Its cause is reported again by each call that it stands in the way of.

@@ -104,6 +104,10 @@ pub(crate) struct Options {
     #[arg(long, global = true)]
     #[cfg(feature = "live")]
     pub auto_editor: bool,
+    /// Install or renew the addon before the first live call or change
+    #[arg(long, conflicts_with_all = ["read_only", "managed_editor"])]
+    #[cfg(feature = "bridge")]
+    pub auto_setup: bool,
     /// Keep every other server from the editor
     #[arg(long, global = true)]
     #[cfg(feature = "live")]

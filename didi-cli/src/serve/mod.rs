@@ -12,6 +12,10 @@ use crate::{Exit, app::App, args::Options};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Serving")]
 pub(crate) struct Listen {
+    /// Serve the project that the current folder is in, on stdio. Outside a project, offer no tools
+    #[cfg(feature = "stdio")]
+    #[arg(long, group = "transport")]
+    find_project: bool,
     #[cfg(feature = "http")]
     #[command(flatten)]
     http: http::Flags,
@@ -26,11 +30,31 @@ pub(crate) struct Listen {
 }
 
 pub(crate) fn run(options: &Options, listen: &Listen) -> Result<Exit> {
+    #[cfg(feature = "stdio")]
+    if listen.find_project {
+        return match options.named_project()?.or_else(crate::args::surrounding_project) {
+            Some(project) => serve_project(options, listen, &project),
+            None => serve_nothing(options),
+        };
+    }
     let project =
         options.project_to_serve()?.context("name the Godot project with --project <DIR>; --help says more")?;
+    serve_project(options, listen, &project)
+}
+
+fn serve_project(options: &Options, listen: &Listen, project: &Project) -> Result<Exit> {
     tracing::info!("serving {}", project.root().display());
     let app = App::new(options, Some(project.clone()))?;
-    app.run(listen.serve(&app.server, &project))?.transpose()?;
+    app.run(listen.serve(&app.server, project))?.transpose()?;
+    Ok(Exit::Success)
+}
+
+/// A client that starts the server in every folder would show a refusal to start as a failure.
+#[cfg(feature = "stdio")]
+fn serve_nothing(options: &Options) -> Result<Exit> {
+    tracing::info!("offering no tools, because the current folder is not in a Godot project");
+    let app = App::without_tools(options)?;
+    app.run(app.server.serve(didi_transport::stdio()))?.transpose()?;
     Ok(Exit::Success)
 }
 

@@ -1,6 +1,7 @@
 //! `didi setup`.
 
 pub(crate) mod addon;
+pub(crate) mod automatic;
 mod choice;
 pub(crate) mod clients;
 pub(crate) mod editor;

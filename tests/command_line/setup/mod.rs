@@ -1,6 +1,7 @@
 //! `didi setup`, run by a user with a home folder of their own.
 
 mod addon;
+mod automatic;
 mod clients;
 mod editor;
 mod new_project;
