@@ -5,6 +5,7 @@ extends EditorExportPlugin
 ## An export copies the lists of extensions, plugins and uids even where their files are skipped,
 ## so the addon is taken out of those for as long as it runs.
 
+const LocalFiles := preload("local_files.gd")
 const FOLDER := "res://addons/didi/"
 const TOOLS := "res://didi_tools/"
 const PLUGINS := "editor_plugins/enabled"
@@ -22,8 +23,9 @@ func _get_name() -> String:
 
 
 func _export_begin(_features: PackedStringArray, _debug: bool, _path: String, _flags: int) -> void:
-	_extension_list = FileAccess.get_file_as_string(_data_file(EXTENSIONS))
-	_write_extensions(_extension_list.replace(FOLDER + "didi.gdextension\n", ""))
+	_extension_list = FileAccess.get_file_as_string(LocalFiles.data_file(EXTENSIONS))
+	var other_extensions := Array(_extension_list.split("\n")).filter(_is_anothers)
+	_write_extensions("\n".join(other_extensions))
 	_plugins = ProjectSettings.get_setting(PLUGINS, _plugins)
 	var others := _plugins.duplicate()
 	others.erase(FOLDER + "plugin.cfg")
@@ -46,15 +48,16 @@ func _is_ours(path: String) -> bool:
 	return path.begins_with(FOLDER) or path.begins_with(TOOLS)
 
 
-func _data_file(file_name: String) -> String:
-	var editor_data := EditorInterface.get_editor_paths().get_project_settings_dir()
-	return editor_data.get_base_dir().path_join(file_name)
+func _is_anothers(extension: String) -> bool:
+	return not extension.begins_with(FOLDER)
 
 
 func _write_extensions(text: String) -> void:
-	var file := FileAccess.open(_data_file(EXTENSIONS), FileAccess.WRITE)
+	if FOLDER not in _extension_list:
+		return
+	var file := FileAccess.open(LocalFiles.data_file(EXTENSIONS), FileAccess.WRITE)
 	if file == null or not file.store_string(text):
-		push_error("Didi cannot write %s." % _data_file(EXTENSIONS))
+		push_error("Didi cannot write %s." % LocalFiles.data_file(EXTENSIONS))
 
 
 func _hide_path(uid: int, path: String) -> String:
@@ -66,7 +69,7 @@ func _hide_path(uid: int, path: String) -> String:
 
 ## Each entry keeps its place and length, because another editor may be appending to the file.
 func _rewrite_uid_paths(rewrite: Callable) -> void:
-	var file := FileAccess.open(_data_file(UIDS), FileAccess.READ_WRITE)
+	var file := FileAccess.open(LocalFiles.data_file(UIDS), FileAccess.READ_WRITE)
 	for entry: int in file.get_32() if file else 0:
 		var uid := file.get_64()
 		var start := file.get_position() + 4

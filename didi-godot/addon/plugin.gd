@@ -1,10 +1,12 @@
 @tool
 extends EditorPlugin
 ## The library serves Didi for as long as this plugin is enabled. The plugin adds the Didi tab.
+##
+## A teammate's clone has no library, and there the plugin says nothing outside its tab.
 
 const ExportFilter := preload("export_filter.gd")
 const HaltWatch := preload("halt_watch.gd")
-const EXTENSION := "res://addons/didi/didi.gdextension"
+const LocalFiles := preload("local_files.gd")
 const TAB := "res://addons/didi/tab/tab.gd"
 const ICON := """<svg xmlns="http://www.w3.org/2000/svg" width="16" height="16">
 <path fill="#%s" fill-rule="evenodd" d="M7 1h2v2h3a3 3 0 0 1 3 3v5a3 3 0 0 1-3 3H4a3 3 0 0 1-3-3V6
@@ -19,8 +21,13 @@ var _tab: Control
 func _enter_tree() -> void:
 	add_export_plugin(_export_filter)
 	add_debugger_plugin(_halt_watch)
-	if not GDExtensionManager.is_extension_loaded(EXTENSION):
-		push_warning("Didi's library is not loaded. Close the editor and run `didi setup` here.")
+	LocalFiles.mend()
+
+
+# Called when a person ticks the plugin, and never as the editor starts. The tab has the next step.
+func _enable_plugin() -> void:
+	if not GDExtensionManager.is_extension_loaded(LocalFiles.EXTENSION):
+		EditorInterface.set_main_screen_editor(_get_plugin_name())
 
 
 func _exit_tree() -> void:

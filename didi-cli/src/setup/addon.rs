@@ -7,14 +7,14 @@ use std::{
 };
 
 use didi_tools::{
-    addon::{BUILD_ID_FILE, FOLDER, PROGRAM},
+    addon::{BUILD_ID_FILE, FOLDER, LOCAL_FOLDER, PROGRAM},
     format::{Dialect, Document, Variant},
     project::Project,
 };
 
 use super::{
     editor::Editors,
-    files, loaded, program,
+    extension_list, files, loaded, program,
     report::{Done, Fault, Outcome},
 };
 use crate::{
@@ -23,22 +23,28 @@ use crate::{
 };
 
 const REPLACED_FOLDER: &str = ".didi/replaced-addons";
-/// An earlier setup wrote the program's path here.
-const SERVER_PATH_FILE: &str = "bin/server-path";
-const EXTENSION: &str = "res://addons/didi/didi.gdextension";
+const SET_UP: &str = "Close the editor, and run `didi setup`.";
+const IGNORE_FILE: &str = "bin/.gitignore";
+/// What earlier addons had, and this one lacks. A file that leaves the addon is added here.
+const RETIRED: [&str; 4] = ["didi.gdextension", "didi.gdextension.uid", "bin/.gdignore", "bin/server-path"];
 
+/// The scripts, and then the library.
 static BUILT: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/addon.rs"));
 
+/// In the order of writing. Git must never see the library, and an open editor must not find the extension before it.
 /// The id comes last, so that an interrupted install is not taken for a whole one.
 fn files_of(addon: Addon, build_id: &str) -> Vec<(&'static str, &[u8])> {
-    let built = BUILT.iter().map(|&(name, content)| match addon.own_library {
-        Some(library) if name.starts_with("bin/") => (name, library.bytes),
-        _ => (name, content),
-    });
-    // The library is built for one machine, and the editor has no use for its folder.
-    let beside_library: [(_, &[u8]); 3] =
-        [("bin/.gitignore", b"*\n"), ("bin/.gdignore", b""), (BUILD_ID_FILE, build_id.as_bytes())];
-    built.chain(beside_library).collect()
+    let mut files: Vec<(_, &[u8])> = vec![(IGNORE_FILE, b"*\n")];
+    if let Some((&(library_name, stock_library), scripts)) = BUILT.split_last() {
+        files.push((library_name, addon.own_library.map_or(stock_library, |library| library.bytes)));
+        files.extend(scripts);
+    }
+    files.push((BUILD_ID_FILE, build_id.as_bytes()));
+    files
+}
+
+fn first_retired(folder: &Path) -> Option<&'static str> {
+    RETIRED.into_iter().find(|name| folder.join(name).exists())
 }
 
 pub(crate) fn install(project: &Project, editors: &Editors, addon: Addon, replace: bool) -> Outcome {
@@ -47,7 +53,7 @@ pub(crate) fn install(project: &Project, editors: &Editors, addon: Addon, replac
     let wanted = files_of(addon, &build_id);
     let outdated = || wanted.iter().filter(|(name, content)| !holds(&folder.join(name), content));
     let mut done = None;
-    if outdated().next().is_some() {
+    if outdated().next().is_some() || first_retired(&folder).is_some() {
         editors.check_closed()?;
         let kept = match foreign(&folder).or_else(|| handlers_of_another(&folder, addon)) {
             Some(what) if replace => format!(" It held {what}, now in {}.", move_aside(project)?),
@@ -59,13 +65,16 @@ pub(crate) fn install(project: &Project, editors: &Editors, addon: Addon, replac
             let replace = || files::replace(&file, content);
             if name.ends_with(".dll") { loaded::making_way(&file, replace) } else { replace() }?;
         }
+        for name in RETIRED {
+            files::remove(&folder.join(name))?;
+        }
         done = Some(format!("{FOLDER} is now build {build_id}.{kept}"));
     }
-    // No editor has the program loaded, so it can be replaced while one is open.
+    // No editor has these loaded, so they can be replaced while one is open.
+    extension_list::renew(project)?;
     if program::install(project)? {
         done.get_or_insert_with(|| format!("{PROGRAM} is now this program."));
     }
-    files::remove(&folder.join(SERVER_PATH_FILE))?;
     Ok(done.map_or_else(|| Done::Unchanged(format!("{FOLDER} is build {build_id}.")), Done::Changed))
 }
 
@@ -73,7 +82,11 @@ pub(crate) fn check(project: &Project, addon: Addon) -> Outcome {
     let folder = project.root().join(FOLDER);
     let build_id = addon.build_id();
     let wanted = files_of(addon, &build_id);
-    let Some((name, _)) = wanted.iter().find(|(name, content)| !holds(&folder.join(name), content)) else {
+    let outdated = wanted.iter().find(|(name, content)| !holds(&folder.join(name), content));
+    let Some((name, _)) = outdated else {
+        if let Some(name) = first_retired(&folder) {
+            return Err(Fault::new(format!("{FOLDER}/{name} is left from an earlier addon."), SET_UP));
+        }
         return Ok(Done::Checked(format!("{FOLDER} is build {build_id}.")));
     };
     if let Some(what) = foreign(&folder).or_else(|| handlers_of_another(&folder, addon)) {
@@ -87,7 +100,7 @@ pub(crate) fn check(project: &Project, addon: Addon) -> Outcome {
         }
         Ok(_) => format!("{FOLDER}/{name} is missing or has been changed."),
     };
-    Err(Fault::new(detail, "Close the editor, and run `didi setup`."))
+    Err(Fault::new(detail, SET_UP))
 }
 
 pub(crate) fn remove(project: &Project, editors: &Editors) -> Outcome {
@@ -107,25 +120,33 @@ pub(crate) fn remove(project: &Project, editors: &Editors) -> Outcome {
             "Remove it with that program, or delete the folder.",
         ));
     } else {
-        files::remove(&program::in_project(project))?;
-        let others = [BUILD_ID_FILE, SERVER_PATH_FILE, "bin/.gdignore", "bin/.gitignore"];
-        for file in BUILT.iter().map(|(name, _)| *name).chain(others).map(|name| folder.join(name)) {
-            [&file.with_added_extension("uid"), &file].into_iter().try_for_each(|file| files::remove(file))?;
+        remove_local_folder(project)?;
+        for name in BUILT.iter().map(|(name, _)| *name).chain(RETIRED) {
+            let file = folder.join(name);
+            files::remove(&file)?;
             files::prune(&file, project.root());
         }
     }
-    forget_extension(project)?;
-    let rest = if folder.exists() { ", but for files that this build did not write" } else { "" };
+    extension_list::forget(project)?;
+    let rest = if project.program_path().exists() {
+        ", but for the program, which is running. Delete the folder once it has ended"
+    } else if folder.exists() {
+        ", but for files that this build did not write"
+    } else {
+        ""
+    };
     Ok(Done::Changed(format!("Removed {FOLDER}{rest}.")))
 }
 
-/// Until the editor next scans the project, each run of the game would report the library as missing.
-fn forget_extension(project: &Project) -> Outcome<()> {
-    for data_folder in [".godot", "godot"] {
-        let list = files::TextFile::read(project.root().join(data_folder).join("extension_list.cfg"))?;
-        list.save(&list.text().split_inclusive('\n').filter(|line| line.trim() != EXTENSION).collect::<String>())?;
+/// Windows does not delete a program that is running, which then has to stay out of git's sight.
+fn remove_local_folder(project: &Project) -> Outcome<()> {
+    let folder = project.root().join(FOLDER);
+    let local_folder = folder.join(LOCAL_FOLDER);
+    match fs::remove_dir_all(&local_folder) {
+        Err(_) if cfg!(windows) && project.program_path().exists() => files::replace(&folder.join(IGNORE_FILE), b"*\n"),
+        Err(error) if local_folder.exists() => Err(files::cannot("remove", &local_folder, &error)),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 fn holds_another(what: &str) -> Fault {
@@ -153,8 +174,8 @@ fn holds(path: &Path, content: &[u8]) -> bool {
 /// What the folder holds, if that is not ours to replace.
 fn foreign(folder: &Path) -> Option<String> {
     let Ok(plugin) = fs::read_to_string(folder.join("plugin.cfg")) else {
-        let is_ours =
-            |name: &str| BUILT.iter().any(|(ours, _)| ours.split('/').next() == Some(name.trim_end_matches(".uid")));
+        let is_built = |name: &str| BUILT.iter().any(|(ours, _)| ours.split('/').next() == Some(name));
+        let is_ours = |name: &str| is_built(name) || RETIRED.contains(&name);
         let has_strangers =
             fs::read_dir(folder).ok()?.flatten().any(|entry| !is_ours(&entry.file_name().to_string_lossy()));
         return has_strangers.then(|| "files that are not Didi's".into());
@@ -183,5 +204,17 @@ mod tests {
     fn the_addon_has_the_version_of_the_program() {
         let (_, plugin) = super::BUILT.iter().find(|(name, _)| *name == "plugin.cfg").unwrap();
         assert!(str::from_utf8(plugin).unwrap().contains(&format!("version=\"{}\"", super::VERSION)));
+    }
+
+    /// Godot would otherwise make up a uid in each project, and leave a new file for git to see.
+    #[test]
+    fn every_script_comes_with_a_uid_of_its_own() {
+        let files = std::collections::BTreeMap::from_iter(super::BUILT.iter().copied());
+        let mut uids = std::collections::BTreeSet::new();
+        for name in files.keys().filter(|name| name.ends_with(".gd") || name.ends_with(".gdextension")) {
+            let uid = files.get(format!("{name}.uid").as_str()).unwrap_or_else(|| panic!("{name} has no .uid file"));
+            assert!(uid.starts_with(b"uid://") && uids.insert(uid), "{name}");
+        }
+        assert_eq!(uids.len(), files.keys().filter(|name| name.ends_with(".uid")).count());
     }
 }

@@ -25,6 +25,8 @@ pub(crate) struct Editors {
     project: Project,
     sessions: Sessions,
     build_id: String,
+    /// The pid of the editor whose tab runs this command, and which will restart if it has to.
+    caller: Option<u32>,
 }
 
 impl Editors {
@@ -32,7 +34,11 @@ impl Editors {
         let build_id = options.addon.build_id();
         let sessions = Sessions::new(project.clone(), &build_id);
         let sessions = if options.link_mailbox { sessions.with_mailbox()? } else { sessions };
-        Ok(Self { project: project.clone(), sessions, build_id })
+        Ok(Self { project: project.clone(), sessions, build_id, caller: None })
+    }
+
+    pub(crate) fn called_by(self, caller: Option<u32>) -> Self {
+        Self { caller, ..self }
     }
 
     /// The one that has the project open, with any build of the addon.
@@ -53,7 +59,8 @@ impl Editors {
 
     /// An open editor keeps running the old library, and would write its own settings over ours.
     pub(crate) fn check_closed(&self) -> Outcome<()> {
-        let Some(editor) = self.sessions.editors()?.pop() else { return Ok(()) };
+        let editors = self.sessions.editors()?;
+        let Some(editor) = editors.iter().find(|editor| Some(editor.pid) != self.caller) else { return Ok(()) };
         let detail = format!("This cannot be changed while the editor (pid {}) is open.", editor.pid);
         Err(Fault::new(detail, "Close the editor, and run this again. If `didi call` started it, `didi stop` ends it."))
     }

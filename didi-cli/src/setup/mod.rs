@@ -3,8 +3,10 @@
 pub(crate) mod addon;
 pub(crate) mod automatic;
 mod choice;
+mod client_list;
 pub(crate) mod clients;
 pub(crate) mod editor;
+mod extension_list;
 mod files;
 mod guide;
 mod loaded;
@@ -81,6 +83,12 @@ pub(crate) struct Setup {
     /// Remove the addon, the guide, the skill and the clients' entries. With --client, only their entries
     #[arg(long, conflicts_with_all = ["engine", "wait", "replace_addon", "print"])]
     uninstall: bool,
+    /// For the editor's tab: set up under the open editor with this pid, and start no other
+    #[arg(long, hide = true, value_name = "PID")]
+    for_editor: Option<u32>,
+    /// For the editor's tab: print the clients as JSON, and change nothing
+    #[arg(long, hide = true)]
+    list_clients: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -100,11 +108,18 @@ pub(crate) fn run(options: &Options, setup: &Setup) -> Result<Exit> {
     }
     // Never the environment's project: this writes files, so it must be plain where.
     let project = match &options.project {
-        Some(folder) if setup.print || setup.uninstall || setup.config_only => Project::open(folder)?,
+        Some(folder) if setup.print || setup.uninstall || setup.config_only || setup.list_clients => {
+            Project::open(folder)?
+        }
         Some(folder) => new_project::open(folder)?,
         None => surrounding_project().context("name the Godot project, or a new folder, with --project <DIR>")?,
     };
-    let run = Run { options, setup, editors: Editors::of(&project, options)?, project };
+    if setup.list_clients {
+        print_json(&client_list::likeliest_first(&project))?;
+        return Ok(Exit::Success);
+    }
+    let editors = Editors::of(&project, options)?.called_by(setup.for_editor);
+    let run = Run { options, setup, editors, project };
     if setup.print {
         return block_on(run.print_sample())?;
     }
@@ -186,7 +201,7 @@ impl Run<'_> {
         if !skills.is_empty() {
             report.run_if(is_ready, "skill", "Agent skill", || skill::write(project, &skills));
         }
-        if setup.wait || setup.launch || setup.godot.is_some() {
+        if setup.for_editor.is_none() && (setup.wait || setup.launch || setup.godot.is_some()) {
             let patience = Duration::from_secs(setup.timeout);
             let reached =
                 if is_ready { Some(editors.reach(godot.as_ref(), setup.headless, patience).await) } else { None };

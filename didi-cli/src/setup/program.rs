@@ -8,7 +8,7 @@ use std::{
     process,
 };
 
-use didi_tools::{addon::PROGRAM, project::Project};
+use didi_tools::project::Project;
 
 use super::{
     files, loaded,
@@ -17,17 +17,10 @@ use super::{
 
 const CHUNK_BYTES: usize = 1 << 16;
 
-/// Where [`install`] puts it.
-pub(crate) fn in_project(project: &Project) -> PathBuf {
-    let mut path = project.root().to_owned();
-    path.extend(PROGRAM.split('/'));
-    path.with_extension(env::consts::EXE_EXTENSION)
-}
-
 /// Puts it into the project, out of git's sight, and says whether it was not there yet.
 pub(crate) fn install(project: &Project) -> Outcome<bool> {
     let running = running()?;
-    let target = in_project(project);
+    let target = project.program_path();
     let ignore_file = target.with_file_name(".gitignore");
     if !ignore_file.exists() {
         files::replace(&ignore_file, b"*\n")?;

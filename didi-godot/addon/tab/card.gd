@@ -9,7 +9,8 @@ const Widgets := preload("widgets.gd")
 ## The text and the icon of each action's button.
 const OFFERS: Dictionary[Light.Action, Array] = {
 	Light.Action.START_BRIDGE: ["Start the Bridge", "Play"],
-	Light.Action.COPY_SETUP: ["Copy the Command", "ActionCopy"],
+	Light.Action.UPDATE: ["Update, Save and Restart", "Reload"],
+	Light.Action.RESTART: ["Save and Restart", "Reload"],
 	Light.Action.RESUME: ["Resume Edits", "Play"],
 	Light.Action.OPEN_CONNECT: ["Connect a Client", "Instance"],
 	Light.Action.OPEN_SETTINGS: ["Open Settings", "Tools"],

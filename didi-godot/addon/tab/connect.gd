@@ -1,20 +1,22 @@
 @tool
 extends "page.gd"
-## Shows a client's configuration, and has the server write it.
+## Connects an assistant at the press of one button, and shows the client's configuration.
 
 const Fields := preload("fields.gd")
-const NO_SERVER := "The server binary writes this, and it does not run. The Dashboard says why."
+const Step := preload("step.gd")
+const ABOUT := "Choose your assistant, and press Connect."
 
-## The server and the client that the listing is for.
+## The program and the client that the listing is for.
 var _previewed := ""
 var _clients := OptionButton.new()
 var _status := Widgets.status()
 var _setup_state := Widgets.paragraph()
+var _advice := Widgets.paragraph()
 var _file := Widgets.hint()
 var _config := Widgets.listing("Configuration")
-var _outcome := Widgets.paragraph()
-var _write := Widgets.button("Write Config", "Save", _write_config)
+var _connect := Widgets.button("Connect", "Instance", _on_connect_pressed)
 var _copy := Widgets.button("Copy", "ActionCopy", func() -> void: Widgets.copy(_config.text))
+var _retry := Widgets.button("Look Again", "Reload", func() -> void: server.check())
 
 
 func icon_name() -> String:
@@ -22,88 +24,119 @@ func icon_name() -> String:
 
 
 func build() -> void:
-	for title: String in Server.CLIENTS.values():
-		_clients.add_item(title)
 	_clients.accessibility_name = "Client"
 	_clients.item_selected.connect(_on_client_selected)
-	_write.tooltip_text = "Adds Didi to that file, and keeps all else in it."
-	_outcome.hide()
+	_connect.tooltip_text = "Installs Didi's library, and adds Didi to the client's configuration."
+	_retry.size_flags_horizontal = SIZE_SHRINK_BEGIN
 	rows.add_child(Widgets.heading("Connect an assistant to this project"))
-	rows.add_child(Widgets.flow([_clients, _write, _copy]))
-	for line: Control in [Widgets.row([_status, _setup_state]), _outcome, _file, _config]:
+	rows.add_child(Widgets.flow([_clients, _connect, _copy]))
+	for line: Control in [Widgets.row([_status, _setup_state]), _advice, _retry, _file, _config]:
 		rows.add_child(line)
 
 
 func refresh() -> void:
-	var step := server.step("client:" + _client())
-	if server.version.is_empty():
-		_show_setup_state("StatusWarning", NO_SERVER if server.failure else "Checking…")
-	elif not step:
-		_show_setup_state("NodeInfo", "%s is not set up for this project." % _clients.text)
-	elif step.is_faulty():
-		_show_setup_state("StatusError" if step.state == "fail" else "StatusWarning", step.detail)
+	_list_clients()
+	var client := _client()
+	for control: Control in [_clients, _connect, _copy]:
+		control.visible = client != null
+	_retry.visible = not server.program.fault.is_empty()
+	_connect.disabled = server.setup.is_running
+	if server.program.fault:
+		_show_state("StatusWarning", server.program.fault, server.program.fix)
+	elif client:
+		_show_state_of(client)
 	else:
-		_show_setup_state("StatusSuccess", "%s is set up for this project." % _clients.text)
-	var wanted := "" if server.version.is_empty() else server.path + _client()
-	if wanted != _previewed:
-		_previewed = wanted
-		_show_config("", "")
-		if wanted:
-			server.run(_setup("--print")).finished.connect(_take_preview.bind(wanted))
-	_write.disabled = wanted.is_empty()
-	_copy.disabled = _config.text.is_empty()
+		_show_state("NodeInfo", "Checking…")
+	_preview(client)
 
 
-func _client() -> String:
-	return Server.CLIENTS.keys()[_clients.selected]
+## Null until the program has listed them.
+func _client() -> Server.Client:
+	for client: Server.Client in server.clients:
+		if client.title == _clients.text:
+			return client
+	return null
 
 
-func _setup(mode: String) -> PackedStringArray:
-	return ["setup", "--client", _client(), mode, "--godot", OS.get_executable_path()]
+## The list is made once, so that neither its order nor the choice changes under the person's hand.
+func _list_clients() -> void:
+	if server.clients.is_empty() or server.clients.size() == _clients.item_count:
+		return
+	_clients.clear()
+	for client: Server.Client in server.clients:
+		_clients.add_item(client.title)
 
 
-func _show_setup_state(icon: String, text: String) -> void:
+func _show_state_of(client: Server.Client) -> void:
+	var step := server.step("client:" + client.name)
+	var setup := server.setup
+	if setup.failure:
+		_show_state("StatusError", "%s was not connected." % client.title, setup.failure)
+	elif setup.is_running or (setup.outcome and server.is_checking()):
+		_show_state("NodeInfo", "Connecting…")
+	elif not Library.is_loaded():
+		_show_state_without_library()
+	elif not step:
+		_show_state("NodeInfo", "%s is not set up for this project." % client.title, ABOUT)
+	elif step.is_faulty():
+		_show_fault(step)
+	else:
+		_show_state("StatusSuccess", "%s is set up for this project." % client.title, setup.outcome)
+
+
+func _show_state_without_library() -> void:
+	if server.setup.outcome.is_empty():
+		_show_state("NodeInfo", "Didi is not set up on this machine yet.", ABOUT)
+	elif EditorInterface.get_resource_filesystem().is_scanning():
+		_show_state("NodeInfo", "Connecting…")
+	else:
+		var fix := "Choose Project > Reload Current Project. The Output panel may say more."
+		_show_state("StatusWarning", "Godot has not loaded Didi's library.", fix)
+
+
+func _show_fault(step: Step) -> void:
+	_show_state("StatusError" if step.state == "fail" else "StatusWarning", step.detail, step.fix)
+
+
+func _show_state(icon: String, state: String, advice := "") -> void:
 	_status.texture = Widgets.icon(icon)
-	_setup_state.text = text
+	_setup_state.text = state
+	Widgets.say(_advice, advice)
 
 
-func _show_config(path: String, text: String) -> void:
-	Widgets.say(_file, "In %s:" % path.trim_prefix(Server.project_path() + "/") if path else "")
-	_config.text = text
-	_copy.disabled = text.is_empty()
-
-
-func _show_outcome(text: String, color_name: String) -> void:
-	Widgets.say(_outcome, text)
-	_outcome.add_theme_color_override("font_color", Widgets.color(color_name))
-
-
-func _on_client_selected(_index: int) -> void:
-	_outcome.hide()
-	refresh()
+func _preview(client: Server.Client) -> void:
+	var wanted := server.program.path + client.name if client else ""
+	if wanted == _previewed:
+		return
+	_previewed = wanted
+	_show_config("", "")
+	if client:
+		var arguments := ["setup", "--client", client.name, "--print"]
+		arguments += ["--godot", OS.get_executable_path()]
+		server.run(arguments).finished.connect(_take_preview.bind(wanted))
 
 
 func _take_preview(output: String, complaint: String, of_what: String) -> void:
 	if of_what != _previewed:
 		return
 	var preview := Fields.new(Fields.parse(output))
-	_show_config(preview.text("path"), preview.text("text"))
-	if _config.text.is_empty():
-		_show_outcome("The server gave no configuration. " + complaint, "error_color")
-
-
-func _write_config() -> void:
-	_show_outcome("Writing…", "font_color")
-	server.run(_setup("--config-only")).finished.connect(_take_written.bind(_clients.text))
-
-
-func _take_written(output: String, complaint: String, client_title: String) -> void:
-	var report := Fields.new(Fields.parse(output))
-	for step: Server.Step in Server.steps_of(report):
-		if step.state == "fail":
-			complaint = step.detail + " " + step.fix
-	if report.flag("ok"):
-		_show_outcome("Written. Restart %s for it to take effect." % client_title, "success_color")
+	var path := preview.text("path").replace("\\", "/").trim_prefix(Server.project_path() + "/")
+	if preview.text("text"):
+		_show_config("In %s:" % path, preview.text("text"))
 	else:
-		_show_outcome("Not written. " + complaint, "error_color")
-	server.check()
+		_show_config("The server gave no configuration. " + complaint, "")
+
+
+func _show_config(caption: String, text: String) -> void:
+	Widgets.say(_file, caption)
+	_config.text = text
+	_config.visible = not text.is_empty()
+	_copy.disabled = text.is_empty()
+
+
+func _on_client_selected(_index: int) -> void:
+	server.setup.forget()
+
+
+func _on_connect_pressed() -> void:
+	server.connect_client(_client())

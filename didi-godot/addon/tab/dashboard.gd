@@ -91,8 +91,10 @@ func _act(action: Light.Action) -> void:
 	match action:
 		Light.Action.START_BRIDGE:
 			_switch_bridge(true)
-		Light.Action.COPY_SETUP:
-			Widgets.copy('didi setup -p "%s"' % Server.project_path())
+		Light.Action.UPDATE:
+			server.update_addon()
+		Light.Action.RESTART:
+			EditorInterface.restart_editor.call_deferred()
 		Light.Action.RESUME:
 			Library.set_paused(false)
 		Light.Action.OPEN_CONNECT:

@@ -50,7 +50,7 @@ func _doctor() -> String:
 	for step: Server.Step in server.steps:
 		lines.append(("%-6s %s: %s %s" % [step.state, step.title, step.detail, step.fix]).strip_edges())
 	if server.steps.is_empty():
-		lines.append(server.failure if server.failure else "Checking…")
+		lines.append(server.program.fault if server.program.fault else "Checking…")
 	return "\n".join(lines)
 
 

@@ -3,7 +3,7 @@ extends RefCounted
 ## How one part stands: its colour, its fact, and the one thing to do.
 
 ## What the dashboard can do about it.
-enum Action { NONE, START_BRIDGE, COPY_SETUP, RESUME, OPEN_CONNECT, OPEN_SETTINGS }
+enum Action { NONE, START_BRIDGE, UPDATE, RESTART, RESUME, OPEN_CONNECT, OPEN_SETTINGS }
 
 const Widgets := preload("widgets.gd")
 

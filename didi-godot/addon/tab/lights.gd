@@ -6,7 +6,6 @@ const Library := preload("library.gd")
 const Light := preload("light.gd")
 const Server := preload("server.gd")
 const Widgets := preload("widgets.gd")
-const SET_UP := "Close the editor, run didi setup in the project, and open it again."
 const NEEDS_LIBRARY := "Not known without the extension."
 
 
@@ -55,12 +54,13 @@ static func _extension(link: Library.Link) -> Light:
 	light.note("Build", installed)
 	if not Library.is_loaded() and installed.is_empty():
 		var why := "The library is missing. Each machine installs its own."
-		light.red(why, SET_UP, Light.Action.COPY_SETUP)
+		light.red(why, "Connecting a client installs it.", Light.Action.OPEN_CONNECT)
 	elif not Library.is_loaded():
 		var why := "Godot could not load the library. The Output panel may say why."
-		light.red(why, SET_UP, Light.Action.COPY_SETUP)
+		light.red(why, "Connecting a client installs it again.", Light.Action.OPEN_CONNECT)
 	elif link.session and link.session.build_id != installed:
-		light.amber("Another build has been installed since it was loaded.", "Restart the editor.")
+		var why := "Another build has been installed since it was loaded."
+		light.amber(why, "Restart the editor.", Light.Action.RESTART)
 		light.note("Loaded", link.session.build_id)
 	else:
 		light.fact = "The library is loaded."
@@ -69,19 +69,21 @@ static func _extension(link: Library.Link) -> Light:
 
 static func _server(server: Server) -> Light:
 	var light := Light.new("Server binary")
-	var choose := "Install didi, or say where it is."
-	light.note("Path", server.path)
+	var program := server.program
+	light.note("Path", program.path)
 	light.note("Build", server.build_id)
-	if server.path.is_empty():
-		light.red("The didi program was not found.", choose, Light.Action.OPEN_SETTINGS)
-	elif server.failure:
-		var why := "%s does not run. %s" % [server.path.get_file(), server.failure]
-		light.red(why, choose, Light.Action.OPEN_SETTINGS)
+	if program.fault:
+		light.red(program.fault, program.fix, Light.Action.OPEN_SETTINGS)
+	elif server.setup.is_running:
+		light.amber("Setting up…")
 	elif server.version.is_empty():
 		light.amber("Checking…")
-	elif server.build_id != Library.installed_build():
+	elif server.is_addon_outdated():
 		var why := "Didi %s, whose addon is not the one installed here." % server.version
-		light.amber(why, SET_UP, Light.Action.COPY_SETUP)
+		var advice := "Update the addon, and then restart your assistant."
+		light.amber(why, server.setup.failure if server.setup.failure else advice, Light.Action.UPDATE)
+	elif server.build_id != Library.installed_build():
+		light.amber("Didi %s, whose library is not installed here." % server.version)
 	else:
 		light.fact = "Didi %s, the same build as the addon." % server.version
 	return light
@@ -90,20 +92,19 @@ static func _server(server: Server) -> Light:
 static func _clients(server: Server) -> Light:
 	var light := Light.new("Client configuration")
 	var ready := PackedStringArray()
-	for client: String in Server.CLIENTS:
-		var step := server.step("client:" + client)
-		if not step:
+	for step: Server.Step in server.steps:
+		if not step.is_about_client():
 			continue
-		light.note(Server.CLIENTS[client], step.detail)
-		var why := "%s: %s" % [Server.CLIENTS[client], step.detail]
+		light.note(step.title, step.detail)
+		var why := "%s: %s" % [step.title, step.detail]
 		if step.state == "fail":
 			light.red(why, step.fix, Light.Action.OPEN_CONNECT)
 		elif not step.is_faulty():
-			ready.append(Server.CLIENTS[client])
+			ready.append(step.title)
 		elif light.colour != Widgets.Colour.RED:
 			light.amber(why, step.fix, Light.Action.OPEN_CONNECT)
 	if server.version.is_empty():
-		light.amber("Not known without the server binary." if server.failure else "Checking…")
+		light.amber("Not known without the server binary." if server.program.fault else "Checking…")
 	elif light.fact.is_empty() and ready.is_empty():
 		var why := "No client is set up for this project."
 		light.amber(why, "Connect the one that you use.", Light.Action.OPEN_CONNECT)

@@ -8,7 +8,7 @@ const Library := preload("library.gd")
 const Preferences := preload("preferences.gd")
 const Server := preload("server.gd")
 const Widgets := preload("widgets.gd")
-const NO_LIBRARY := "Didi's library is not loaded. The Dashboard says what to do."
+const NO_LIBRARY := "Didi's library is not loaded. The Connect page says what to do."
 
 var server: Server
 var rows := Widgets.column(8)

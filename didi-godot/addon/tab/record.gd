@@ -51,7 +51,7 @@ func refresh() -> void:
 		_show(Widgets.Colour.RED, "No scenario was saved", recorder.failure)
 	elif _show_scenario.visible:
 		_show_report(recorder.report)
-	elif server.failure:
+	elif server.program.fault:
 		_show(Widgets.Colour.AMBER, NO_SERVER, "")
 	else:
 		_card.hide()

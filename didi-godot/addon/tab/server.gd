@@ -1,73 +1,67 @@
 @tool
 extends Node
-## The didi program: where it is, and what its doctor says of this project.
+## What the didi program says of this project, and the commands that the tab has it run.
 
 signal changed
 
 const Command := preload("command.gd")
 const Fields := preload("fields.gd")
-const Preferences := preload("preferences.gd")
+const Library := preload("library.gd")
+const Program := preload("program.gd")
 const Recorder := preload("recorder.gd")
-const PROGRAM := "res://addons/didi/bin/didi"
+const Setup := preload("setup.gd")
+const Step := preload("step.gd")
 const FRESH_MS := 30_000
-const CLIENTS: Dictionary[String, String] = {
-	"claude-code": "Claude Code",
-	"claude-desktop": "Claude Desktop",
-	"cursor": "Cursor",
-	"vscode": "VS Code",
-	"codex": "Codex",
-}
+## Long enough for a library that has just been loaded to listen, in an editor in the background.
+const START_SECONDS := 0.5
 
-## Empty if there is none to be found.
-var path := ""
+var program := Program.new()
 ## Empty until the doctor has answered.
 var version := ""
 var build_id := ""
 var steps: Array[Step] = []
-## Why the program gave no answer, if it gave none.
-var failure := ""
+## Every client that the program can configure. The likeliest comes first.
+var clients: Array[Client] = []
 var recorder := Recorder.new()
+var setup := Setup.new()
 
 var _checkup: Command
 var _checked_at_ms := -FRESH_MS
+var _started := Timer.new()
 
 
-class Step:
+class Client:
 	var name: String
 	var title: String
-	var state: String
-	var detail: String
-	var fix: String
 
 	func _init(fields: Fields) -> void:
-		name = fields.text("step")
+		name = fields.text("name")
 		title = fields.text("title")
-		state = fields.text("state")
-		detail = fields.text("detail")
-		fix = fields.text("fix")
-
-	func is_faulty() -> bool:
-		return state in ["warn", "fail"]
 
 
 func _init() -> void:
-	add_child(recorder)
+	for child: Node in [recorder, setup, _started]:
+		add_child(child)
 	recorder.changed.connect(changed.emit)
+	setup.changed.connect(changed.emit)
+	setup.finished.connect(check)
+	_started.one_shot = true
+	_started.timeout.connect(check)
+	GDExtensionManager.extensions_reloaded.connect(_on_extensions_reloaded)
 
 
 static func project_path() -> String:
 	return ProjectSettings.globalize_path("res://").trim_suffix("/")
 
 
-static func steps_of(report: Fields) -> Array[Step]:
-	var read: Array[Step] = []
-	for item: Variant in Fields.items(report.member("steps")):
-		read.append(Step.new(Fields.new(item)))
-	return read
-
-
 func is_checking() -> bool:
-	return _checkup != null
+	return _checkup != null or not _started.is_stopped()
+
+
+## Whether the addon that this editor runs differs from the one inside the program.
+func is_addon_outdated() -> bool:
+	var addon := step("addon")
+	return Library.is_loaded() and addon != null and addon.is_faulty()
 
 
 ## Null if the doctor has no such step.
@@ -89,44 +83,67 @@ func check() -> void:
 		_checkup.free()
 		_checkup = null
 	_checked_at_ms = Time.get_ticks_msec()
-	path = _locate()
-	if FileAccess.file_exists(path):
-		_checkup = run(["doctor"])
-		_checkup.finished.connect(_take_report)
-		changed.emit()
-	else:
-		_take_report("", "There is no such file.")
+	program = Program.new()
+	program.locate()
+	if program.fault:
+		_take_report("", "")
+		return
+	_checkup = run(["doctor"])
+	_checkup.finished.connect(_take_report)
+	changed.emit()
 
 
 ## Runs a command of the program on this project, for an answer in JSON.
 func run(arguments: PackedStringArray) -> Command:
-	var command := Command.new(path, arguments + PackedStringArray(["-p", project_path(), "--json"]))
+	var all := arguments + PackedStringArray(["-p", project_path(), "--json"])
+	var command := Command.new(program.path, all)
 	add_child(command)
 	return command
 
 
+## Does all that is still to be done before [param client] can work in this editor.
+func connect_client(client: Client) -> void:
+	var arguments := PackedStringArray(["--client", client.name, "--godot", OS.get_executable_path()])
+	# That is for the Dashboard to update, since it takes a restart.
+	if is_addon_outdated():
+		arguments.append("--config-only")
+	setup.follow(_run_setup(arguments), false)
+
+
+func update_addon() -> void:
+	setup.follow(_run_setup([]), true)
+
+
+func _run_setup(arguments: PackedStringArray) -> Command:
+	Setup.save_plugin_setting()
+	return run(PackedStringArray(["setup", "--for-editor", str(OS.get_process_id())]) + arguments)
+
+
+func _on_extensions_reloaded() -> void:
+	_started.start(START_SECONDS)
+
+
 func _take_report(output: String, complaint: String) -> void:
 	var report := Fields.new(Fields.parse(output))
-	var program := Fields.new(report.member("server"))
-	version = program.text("version")
-	build_id = program.text("build_id")
-	steps = steps_of(report)
-	failure = ""
-	if version.is_empty():
-		failure = complaint.get_slice("\n", 0).left(300) if complaint else "It is not Didi's server."
+	var server := Fields.new(report.member("server"))
+	version = server.text("version")
+	build_id = server.text("build_id")
+	steps.clear()
+	for item: Variant in Fields.items(report.member("steps")):
+		steps.append(Step.new(Fields.new(item)))
+	if version:
+		_checkup = run(["setup", "--list-clients"])
+		_checkup.finished.connect(_take_clients)
+	else:
+		_take_clients("", complaint)
+
+
+func _take_clients(output: String, complaint: String) -> void:
+	clients.clear()
+	for item: Variant in Fields.items(Fields.parse(output)):
+		clients.append(Client.new(Fields.new(item)))
+	if clients.is_empty() and program.fault.is_empty():
+		var first_line := complaint.get_slice("\n", 0).left(300)
+		program.fail(first_line if first_line else "It is not Didi's server.")
 	_checkup = null
 	changed.emit()
-
-
-func _locate() -> String:
-	if Preferences.server_path():
-		return Preferences.server_path()
-	var is_windows := OS.has_feature("windows")
-	var own := ProjectSettings.globalize_path(PROGRAM + (".exe" if is_windows else ""))
-	if FileAccess.file_exists(own):
-		return own
-	for folder: String in OS.get_environment("PATH").split(";" if is_windows else ":", false):
-		var candidate := folder.path_join("didi.exe" if is_windows else "didi")
-		if folder.is_absolute_path() and FileAccess.file_exists(candidate):
-			return candidate
-	return ""

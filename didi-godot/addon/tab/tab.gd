@@ -2,6 +2,7 @@
 extends TabContainer
 ## The Didi tab. It refreshes the page in front, and nothing while it is hidden.
 
+const Library := preload("library.gd")
 const Page := preload("page.gd")
 const Preferences := preload("preferences.gd")
 const Server := preload("server.gd")
@@ -38,6 +39,12 @@ func _init() -> void:
 	EditorInterface.get_base_control().theme_changed.connect(_restyle, CONNECT_DEFERRED)
 
 
+# The person may have come back from unpacking a zip.
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_APPLICATION_FOCUS_IN and is_visible_in_tree():
+		_server.check()
+
+
 func _on_visibility_changed() -> void:
 	if not is_visible_in_tree():
 		_timer.stop()
@@ -67,7 +74,8 @@ func _restyle() -> void:
 
 
 func _build() -> void:
-	var front := maxi(current_tab, 0)
+	var first_page := "Dashboard" if Library.is_loaded() else "Connect"
+	var front := current_tab if get_tab_count() > 0 else PAGES.keys().find(first_page)
 	set_block_signals(true)
 	for page: Node in get_children():
 		remove_child(page)

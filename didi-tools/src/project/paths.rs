@@ -2,13 +2,14 @@
 
 use std::{
     borrow::Cow,
+    env,
     path::{Path, PathBuf},
 };
 
 use didi_core::{Error, Remedy, Result, Status};
 
 use super::{Project, disk::canonical};
-use crate::format::names::is_device;
+use crate::{format::names::is_device, requests::addon};
 
 pub(crate) const ROOT: &str = "res://";
 
@@ -78,6 +79,13 @@ impl Project {
         on_disk(&self.root, path)
     }
 
+    /// Where `didi setup` puts the program.
+    pub fn program_path(&self) -> PathBuf {
+        let mut path = self.root.to_path_buf();
+        path.extend(addon::PROGRAM.split('/'));
+        path.with_extension(env::consts::EXE_EXTENSION)
+    }
+
     /// The `res://` path of the file or folder that the argument `field` names, by path or uid.
     ///
     /// One that is missing or outside the project is refused, with the name that may have been meant.
@@ -114,6 +122,11 @@ impl Project {
         if path[ROOT.len()..].split('/').any(is_unusable) {
             let rule = r#"is empty, starts with a dot, ends in a dot or a space, or holds one of * ? " < > |"#;
             return Err(Error::invalid(field, format!("Godot cannot use `{given}`: a name in it {rule}.")));
+        }
+        // Clients start the program in there, and the editor loads the library.
+        let local_folder = format!("{ROOT}{}/{}", addon::FOLDER, addon::LOCAL_FOLDER);
+        if within(&path.to_lowercase(), &local_folder).is_some() {
+            return Err(Error::invalid(field, format!("Only `didi setup` writes to {local_folder}.")));
         }
         // One that is already there can still be changed, or moved to a better name.
         let disk = self.on_disk(&path);

@@ -2,6 +2,10 @@
 
 /// The addon's folder, from the project root.
 pub const FOLDER: &str = "addons/didi";
+/// The subfolder of [`FOLDER`] with all that belongs to one machine. Git ignores it.
+pub const LOCAL_FOLDER: &str = "bin";
+/// The file that has Godot load the library, from [`FOLDER`]. A clone lacks both, and so reports no missing library.
+pub const EXTENSION_FILE: &str = "bin/didi.gdextension";
 /// Where setup puts the `didi` program, from the project root. On Windows, `.exe` follows.
 pub const PROGRAM: &str = "addons/didi/bin/didi";
 /// How the plugin is named in the setting that enables it.

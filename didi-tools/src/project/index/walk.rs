@@ -60,7 +60,7 @@ impl<T: Send> Listing<T> {
             listing.unlisted.unreadable_folders.push(folder);
             return listing;
         };
-        let is_addon = folder[paths::ROOT.len()..].strip_suffix('/') == Some(addon::FOLDER);
+        let is_addon = paths::within(&folder[paths::ROOT.len()..], addon::FOLDER).is_some();
         let mut found = Vec::new();
         for (kind, entry) in entries.flatten().filter_map(|entry| Some((entry.file_type().ok()?, entry))) {
             match entry.file_name().to_str() {
@@ -100,5 +100,5 @@ impl<T: Send> Listing<T> {
 
 /// Of the addon's files, a game loads the extension, and the project's tools extend a script.
 fn concerns_the_game(name: &str) -> bool {
-    name == addon::TOOLS_BASE || name.ends_with(".gdextension")
+    name == addon::TOOLS_BASE || name == addon::LOCAL_FOLDER || name.ends_with(".gdextension")
 }

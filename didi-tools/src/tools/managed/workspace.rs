@@ -1,7 +1,7 @@
 //! The folder in which a managed editor works on a copy of the project.
 
 use std::{
-    fs, io,
+    env, fs, io,
     path::{Path, PathBuf},
 };
 
@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use crate::{
     history::checkpoint::is_excluded,
     project::{Project, disk, permissions},
+    requests::addon,
 };
 
 /// A new folder with a copy of a project, for a managed editor. Nothing is ever copied back.
@@ -21,8 +22,10 @@ pub struct Workspace {
 }
 
 pub(super) fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    let is_copied =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_str().is_some_and(is_excluded);
+    let program = from.join(addon::PROGRAM).with_extension(env::consts::EXE_EXTENSION);
+    let is_left_out =
+        |entry: &walkdir::DirEntry| entry.path() == program || entry.file_name().to_str().is_some_and(is_excluded);
+    let is_copied = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_left_out(entry);
     for entry in WalkDir::new(from).into_iter().filter_entry(is_copied) {
         let entry = entry?;
         let target = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);

@@ -118,7 +118,8 @@ fn copy_project(project: &Project, to: &Path, will_import: bool) -> io::Result<(
     let imported = project.on_disk(&(data.clone() + "imported"));
     let is_hidden_folder =
         |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) && path.is_dir();
-    copy(project.root(), to, |path| path == own_data || is_hidden_folder(path))?;
+    let program = project.program_path();
+    copy(project.root(), to, |path| path == own_data || path == program || is_hidden_folder(path))?;
     // On its own, so that it is copied even if it is a link: the trial writes to it.
     if own_data.is_dir() {
         let new_data = paths::on_disk(to, &data);
