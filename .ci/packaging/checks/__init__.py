@@ -1,0 +1,1 @@
+"""What is tried of each package. A check is a function of a `User`, and fails by an assertion."""
