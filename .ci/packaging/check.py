@@ -17,7 +17,7 @@ Check = Callable[[User], None]
 QUICK: list[Check] = [
     downloads.each_file_has_its_checksum,
     downloads.the_addon_zip_is_laid_out_for_the_asset_library,
-    bundle.the_bundle_is_valid_and_answers_live,
+    bundle.the_bundle_is_valid_and_lists_its_tools,
     plugin.the_plugin_is_valid,
     launcher.the_launcher_passes_on_streams_and_exit_codes,
     launcher.the_launcher_names_the_fix_for_a_broken_install,
@@ -25,6 +25,7 @@ QUICK: list[Check] = [
 SLOW: list[Check] = [
     downloads.the_addon_zip_leads_to_a_live_answer,
     downloads.the_archive_is_whole_and_leads_to_a_live_answer,
+    bundle.the_bundle_answers_live,
     bundle.the_manifests_have_the_flags_that_setup_writes,
     plugin.claude_code_installs_the_plugin_and_gets_a_live_answer,
     plugin.the_plugin_does_nothing_outside_a_project,
@@ -44,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--binary", type=Path, metavar="FILE", help="pack this `didi` in a temporary folder first")
     source.add_argument("--dist", type=Path, metavar="DIR", help="try the files that .ci/release has written there")
-    parser.add_argument("--quick", action="store_true", help="only the validators, the launcher and one live answer")
+    parser.add_argument("--quick", action="store_true", help="only the checks that need no Godot and no npm")
     parser.add_argument("--schema", type=Path, metavar="FILE", help="the MCP registry's schema of server.json")
     parser.add_argument("filter", nargs="?", default="", help="only the checks that have this in their names")
     return parser.parse_args()

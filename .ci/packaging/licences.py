@@ -8,7 +8,7 @@ from archives import Files
 from product import CHECKOUT, Refusal
 from target import Target, output_of
 
-LICENCE_FILE = re.compile(r".*licen[cs]e|copying|copyright|notice", re.IGNORECASE)
+LICENCE_FILE = re.compile(r"(.*[-_.]|un)?licen[cs]e|copying|copyright|notice", re.IGNORECASE)
 
 
 def third_party(target: Target) -> Files:

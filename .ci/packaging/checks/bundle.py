@@ -5,8 +5,8 @@ from pathlib import Path
 
 from product import Json, template
 
-from .client import assert_answers_live
-from .user import TOOLS, User, tool
+from .client import assert_answers_live, connect
+from .user import TOOLS, Command, User, tool
 
 PRINT_COMMAND = """
 import { getMcpConfigForManifest } from "@anthropic-ai/mcpb";
@@ -14,11 +14,18 @@ console.log(JSON.stringify(await getMcpConfigForManifest(JSON.parse(process.argv
 """
 
 
-def the_bundle_is_valid_and_answers_live(user: User) -> None:
+def the_bundle_is_valid_and_lists_its_tools(user: User) -> None:
     folder = unpack(user)
     user.output_of([tool("mcpb"), "validate", folder / "manifest.json"])
+    config = command_of(user, folder, {"project": str(user.plain_project())})
+    assert config["env"] == {"GODOT_BIN": ""}, "a Godot that was not chosen must count as none"
+    with connect(user, [config["command"], *config["args"]]) as client:
+        assert client.request("tools/list", {})["tools"]
+
+
+def the_bundle_answers_live(user: User) -> None:
+    folder = unpack(user)
     project = user.plain_project()
-    assert command_of(user, folder, {"project": str(project)})["env"] == {"GODOT_BIN": ""}
     config = command_of(user, folder, {"project": str(project), "godot": user.environment.pop("GODOT_BIN")})
     user.environment |= config["env"]
     assert_answers_live(user, [config["command"], *config["args"]])
@@ -48,6 +55,6 @@ def command_of(user: User, folder: Path, answers: Json) -> Json:
     """How a client starts the server, after the user has given these answers to the bundle's questions."""
     manifest = json.loads((folder / "manifest.json").read_text("utf-8"))
     options = {"manifest": manifest, "extensionPath": str(folder), "userConfig": answers, "pathSeparator": "/"}
-    command = ["node", "--input-type=module", "--eval", PRINT_COMMAND, json.dumps(options)]
-    config: Json = json.loads(user.output_of([*command], TOOLS))
+    command: Command = ["node", "--input-type=module", "--eval", PRINT_COMMAND, json.dumps(options)]
+    config: Json = json.loads(user.output_of(command, TOOLS))
     return config
