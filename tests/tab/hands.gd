@@ -8,6 +8,11 @@ var _folder := ProjectSettings.globalize_path("res://").path_join("../hands")
 var _is_busy := false
 
 
+func _enter_tree() -> void:
+	# No test could end the editor that a restart would start.
+	get_tree().root.tree_exiting.connect(OS.set_restart_on_exit.bind(false))
+
+
 func _process(_delta: float) -> void:
 	var question := _folder.path_join("question")
 	if _is_busy or not FileAccess.file_exists(question):
@@ -160,6 +165,26 @@ func photograph(file: String) -> Dictionary:
 func enable_plugin(on: bool) -> void:
 	EditorInterface.set_plugin_enabled("didi", on)
 	await _frames(2)
+
+
+## An editor with a window does this by itself, when the file has changed.
+func reload_script(path: String) -> void:
+	var script: GDScript = load(path)
+	script.source_code = FileAccess.get_file_as_string(path)
+	var keep_state := true
+	script.reload(keep_state)
+
+
+## Leaves an unsaved edit in a scene.
+func describe_root(scene: String, description: String) -> void:
+	EditorInterface.open_scene_from_path(scene)
+	await _frames(2)
+	var root := EditorInterface.get_edited_scene_root()
+	var history := get_undo_redo()
+	history.create_action("Describe", UndoRedo.MERGE_DISABLE, root)
+	history.add_do_property(root, "editor_description", description)
+	history.add_undo_property(root, "editor_description", root.editor_description)
+	history.commit_action()
 
 
 func quit() -> void:

@@ -1,5 +1,6 @@
 //! The editor's Didi tab, as a person uses it.
 
+mod first_run;
 mod person;
 
 use std::{
@@ -12,7 +13,9 @@ use std::{
 use serde_json::{Value, json};
 
 use self::person::Person;
-use crate::support::{COMPATIBILITY, DIDI, Display, Engine, Mcp, Project, assert_holds, eventually, parse, write};
+use crate::support::{
+    COMPATIBILITY, Display, Engine, Mcp, Project, assert_holds, complaints, eventually, parse, write,
+};
 
 const PAGES: [&str; 7] = ["Dashboard", "Activity", "Record", "Connect", "Log", "Settings", "Diagnostics"];
 const PAUSE: &str = "Pause Agents' Edits";
@@ -224,17 +227,21 @@ fn a_client_is_connected_by_the_server_that_the_settings_name() {
     project.write(".vscode/mcp.json", "<<<<<<< ours");
     let _editor = open_editor(&project);
     person.turn_to("Connect");
+    person.reads("Copy");
     person.ask(json!(["choose", "Cursor"]));
     let page = person.reads("In .cursor/mcp.json");
-    assert!(page.contains(DIDI) && page.contains("Cursor is not set up") && !page.contains("hunter2"), "{page}");
-    person.press("Write Config");
+    assert!(
+        page.contains("addons/didi/bin/didi") && page.contains("Cursor is not set up") && !page.contains("hunter2"),
+        "{page}"
+    );
+    person.press("Connect");
     person.reads("Cursor is set up");
-    let servers = json!({ "didi": { "command": DIDI }, "other": { "command": "x" } });
+    let servers = json!({ "didi": {}, "other": { "command": "x" } });
     assert_holds(&parse(&project.read(".cursor/mcp.json"))["mcpServers"], servers);
 
     person.ask(json!(["choose", "VS Code"]));
-    person.press("Write Config");
-    person.reads("Not written.");
+    person.press("Connect");
+    person.reads("VS Code was not connected.");
     assert_eq!(project.read(".vscode/mcp.json"), "<<<<<<< ours");
 
     let settings = project.read("project.godot");
@@ -262,20 +269,21 @@ fn without_the_library_the_tab_says_what_to_do() {
     let (project, person) = game();
     fs::remove_dir_all(project.root.join("addons/didi/bin")).unwrap();
     let editor = Unannounced::start(&project, editor_command(&project).env("PATH", ""));
+    person.turn_to("Connect");
+    let page = person.reads("Didi is not installed on this machine");
+    assert!(page.contains("addon zip for") && page.contains("run didi setup"), "{page}");
     person.turn_to("Dashboard");
-    assert!(person.reads("The library is missing").contains("run didi setup"));
+    person.reads("The library is missing");
     assert_holds(
         &person.ask(json!(["lights"])),
         json!({ "Live bridge": "Red", "Extension": "Red", "Server binary": "Red" }),
     );
-    for (page, says) in
-        [("Activity", "not loaded"), ("Connect", "does not run"), ("Log", "not loaded"), ("Diagnostics", "red ")]
-    {
+    for (page, says) in [("Activity", "not loaded"), ("Log", "not loaded"), ("Diagnostics", "red ")] {
         person.turn_to(page);
         person.reads(says);
     }
     let log = fs::read_to_string(&editor.log).unwrap();
-    assert!(!log.contains("SCRIPT ERROR") && !log.contains("didi/tab/"), "{log}");
+    assert_eq!(complaints(&log), [""; 0]);
 }
 
 /// With `DIDI_SCREENSHOTS` set to a folder, it leaves a picture of each page there.
@@ -301,7 +309,9 @@ fn every_page_is_drawn_in_the_editors_theme() {
     assert_eq!(person.ask(json!(["is_showing"])), true, "a capture brings the tab back");
 
     person.turn_to("Connect");
-    person.press("Write Config");
+    person.reads("Copy");
+    person.ask(json!(["choose", "Claude Code"]));
+    person.press("Connect");
     person.reads("Claude Code is set up");
     let folder = env::var("DIDI_SCREENSHOTS").ok().inspect(|folder| fs::create_dir_all(folder).unwrap());
     for theme in ["dark", "light"] {
@@ -321,10 +331,11 @@ fn every_page_is_drawn_in_the_editors_theme() {
 }
 
 #[test]
-fn every_script_of_the_tab_is_typed() {
+fn every_script_of_the_addon_is_typed() {
     let project = Project::empty();
     // The engine spares addons its warnings, so they are checked as copies.
-    project.copy("didi-godot/addon/tab", "");
+    project.copy("didi-godot/addon", "");
+    project.copy("didi-godot/addon/tab", "tab/");
     let strict = ["untyped_declaration", "unsafe_method_access", "unsafe_property_access", "unsafe_call_argument"];
     let strict = strict.map(|warning| format!("gdscript/warnings/{warning}=2\n")).concat();
     project.write("project.godot", format!("config_version=5\n[debug]\n{strict}"));

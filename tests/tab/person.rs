@@ -17,8 +17,13 @@ impl Person {
     pub fn at(project: &Project) -> Self {
         project.write("addons/hands/plugin.cfg", PLUGIN);
         project.write("addons/hands/hands.gd", include_str!("hands.gd"));
-        let both = "didi/plugin.cfg\", \"res://addons/hands/plugin.cfg";
-        project.write("project.godot", project.read("project.godot").replace("didi/plugin.cfg", both));
+        let settings = project.read("project.godot");
+        let settings = if settings.contains("didi/plugin.cfg") {
+            settings.replace("didi/plugin.cfg", "didi/plugin.cfg\", \"res://addons/hands/plugin.cfg")
+        } else {
+            settings + "\n[editor_plugins]\n\nenabled=PackedStringArray(\"res://addons/hands/plugin.cfg\")\n"
+        };
+        project.write("project.godot", settings);
         let folder = project.outside("hands");
         fs::create_dir(&folder).unwrap();
         Self { folder }

@@ -150,7 +150,8 @@ fn remove_local_folder(project: &Project) -> Outcome<()> {
 }
 
 fn holds_another(what: &str) -> Fault {
-    Fault::new(format!("{FOLDER} holds {what}."), "Run `didi setup --replace-addon` to replace it. A copy is kept.")
+    let fix = "Use the program that it belongs to, or run `didi setup --replace-addon` to replace it. A copy is kept.";
+    Fault::new(format!("{FOLDER} holds {what}."), fix)
 }
 
 /// Gives the folder that the addon is now in.

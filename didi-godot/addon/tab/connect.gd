@@ -40,6 +40,7 @@ func refresh() -> void:
 	for control: Control in [_clients, _connect, _copy]:
 		control.visible = client != null
 	_retry.visible = not server.program.fault.is_empty()
+	_clients.disabled = server.setup.is_running
 	_connect.disabled = server.setup.is_running
 	if server.program.fault:
 		_show_state("StatusWarning", server.program.fault, server.program.fix)
@@ -75,23 +76,15 @@ func _show_state_of(client: Server.Client) -> void:
 	elif setup.is_running or (setup.outcome and server.is_checking()):
 		_show_state("NodeInfo", "Connecting…")
 	elif not Library.is_loaded():
-		_show_state_without_library()
+		_show_state("NodeInfo", "Didi is not set up on this machine yet.", ABOUT)
 	elif not step:
 		_show_state("NodeInfo", "%s is not set up for this project." % client.title, ABOUT)
+	elif server.is_addon_outdated():
+		_show_state("StatusWarning", "The addon needs an update.", "The Dashboard has the button.")
 	elif step.is_faulty():
 		_show_fault(step)
 	else:
 		_show_state("StatusSuccess", "%s is set up for this project." % client.title, setup.outcome)
-
-
-func _show_state_without_library() -> void:
-	if server.setup.outcome.is_empty():
-		_show_state("NodeInfo", "Didi is not set up on this machine yet.", ABOUT)
-	elif EditorInterface.get_resource_filesystem().is_scanning():
-		_show_state("NodeInfo", "Connecting…")
-	else:
-		var fix := "Choose Project > Reload Current Project. The Output panel may say more."
-		_show_state("StatusWarning", "Godot has not loaded Didi's library.", fix)
 
 
 func _show_fault(step: Step) -> void:

@@ -94,7 +94,7 @@ func _act(action: Light.Action) -> void:
 		Light.Action.UPDATE:
 			server.update_addon()
 		Light.Action.RESTART:
-			EditorInterface.restart_editor.call_deferred()
+			EditorInterface.restart_editor()
 		Light.Action.RESUME:
 			Library.set_paused(false)
 		Light.Action.OPEN_CONNECT:

@@ -123,6 +123,8 @@ static func _editor(link: Library.Link, server: Server) -> Light:
 	if Library.is_paused():
 		var why := "Agents' edits are paused. They can still read."
 		light.amber(why, "Resume when you are ready.", Light.Action.RESUME)
+	elif server.is_addon_outdated():
+		light.amber("Not known until the addon is updated.")
 	elif link.session and reach and reach.is_faulty() and not server.is_checking():
 		light.amber(reach.detail, reach.fix)
 	else:

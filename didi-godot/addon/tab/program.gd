@@ -59,7 +59,7 @@ func _search() -> void:
 		var unpacked := LocalFiles.FOLDER + file_name
 		if Platform.is_foreign(unpacked):
 			fault = "The addon zip that was unpacked here is for %s." % Platform.of_program(unpacked)
-			fix = "Delete addons/didi/bin. " + UNPACK % Platform.of_editor() + "."
+			fix = "Delete %s. %s." % [unpacked.trim_prefix("res://"), UNPACK % Platform.of_editor()]
 
 
 ## A program for another system must not even be tried, because Unix would hand it to the shell.

@@ -110,8 +110,13 @@ func connect_client(client: Client) -> void:
 	setup.follow(_run_setup(arguments), false)
 
 
+## It also renews the entries of the clients that are set up, and adds no other client.
 func update_addon() -> void:
-	setup.follow(_run_setup([]), true)
+	var arguments := PackedStringArray(["--client", "none"])
+	for client: Client in clients:
+		if step("client:" + client.name):
+			arguments.append_array(["--client", client.name])
+	setup.follow(_run_setup(arguments), true)
 
 
 func _run_setup(arguments: PackedStringArray) -> Command:

@@ -7,6 +7,7 @@ const Page := preload("page.gd")
 const Preferences := preload("preferences.gd")
 const Server := preload("server.gd")
 const Widgets := preload("widgets.gd")
+const FOLDER := "res://addons/didi/tab/"
 const PAGES: Dictionary[String, GDScript] = {
 	"Dashboard": preload("dashboard.gd"),
 	"Activity": preload("activity.gd"),
@@ -17,9 +18,11 @@ const PAGES: Dictionary[String, GDScript] = {
 	"Diagnostics": preload("diagnostics.gd"),
 }
 
-var _server := Server.new()
+var _server: Server
 var _timer := Timer.new()
 var _is_styled := false
+## Of the scripts that [member _server] and the pages were made from.
+var _digest: Variant
 
 
 func _init() -> void:
@@ -29,10 +32,8 @@ func _init() -> void:
 	visible = false
 	add_theme_constant_override("icon_separation", Widgets.scaled(6))
 	Preferences.declare()
-	add_child(_server, false, INTERNAL_MODE_BACK)
 	add_child(_timer, false, INTERNAL_MODE_BACK)
 	_timer.timeout.connect(_on_timeout)
-	_server.changed.connect(_refresh)
 	visibility_changed.connect(_on_visibility_changed)
 	tab_changed.connect(_on_tab_changed)
 	EditorInterface.get_editor_settings().settings_changed.connect(_refresh)
@@ -42,6 +43,7 @@ func _init() -> void:
 # The person may have come back from unpacking a zip.
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_APPLICATION_FOCUS_IN and is_visible_in_tree():
+		_refresh()
 		_server.check()
 
 
@@ -49,18 +51,16 @@ func _on_visibility_changed() -> void:
 	if not is_visible_in_tree():
 		_timer.stop()
 		return
-	if not _is_styled:
-		_build()
-	_server.check_if_stale()
 	_refresh()
+	_server.check_if_stale()
 
 
 func _on_timeout() -> void:
+	_refresh()
 	# The doctor may have called while the editor was starting or importing.
 	var reach := _server.step("editor")
 	if reach and reach.is_faulty():
 		_server.check_if_stale()
-	_refresh()
 
 
 func _on_tab_changed(_tab: int) -> void:
@@ -71,6 +71,29 @@ func _on_tab_changed(_tab: int) -> void:
 func _restyle() -> void:
 	_is_styled = false
 	_on_visibility_changed()
+
+
+## After an upgrade or a git pull, the editor gives new scripts to the objects that it has,
+## and leaves their new members null. So those objects are replaced.
+func _renew_server() -> void:
+	if _server:
+		_server.changed.disconnect(_refresh)
+		_server.queue_free()
+	_digest = _digest_of_scripts()
+	_is_styled = false
+	_server = Server.new()
+	add_child(_server, false, INTERNAL_MODE_BACK)
+	_server.check()
+	_server.changed.connect(_refresh)
+
+
+func _digest_of_scripts() -> int:
+	var sources := PackedStringArray()
+	for file_name: String in DirAccess.get_files_at(FOLDER):
+		var script := ResourceLoader.get_cached_ref(FOLDER + file_name) as Script
+		if script:
+			sources.append(script.source_code)
+	return hash(sources)
 
 
 func _build() -> void:
@@ -99,8 +122,12 @@ func _turn_to(title: String) -> void:
 
 func _refresh() -> void:
 	_timer.stop()
-	if not _is_styled or not is_visible_in_tree():
+	if not is_visible_in_tree():
 		return
+	if _digest != _digest_of_scripts():
+		_renew_server()
+	if not _is_styled:
+		_build()
 	(get_current_tab_control() as Page).refresh()
 	if Preferences.is_on(Preferences.AUTO_REFRESH):
 		_timer.start(Preferences.refresh_seconds())

@@ -29,19 +29,20 @@ fn one_command_takes_a_plain_project_to_a_live_answer() {
         Report::of(setup.env_remove("GODOT_BIN").arg("--godot").arg(godot()))
     };
     assert!(!project.root.join(".godot").exists());
-    assert_eq!(setup().says("editor", "done", &["answers"]).states(), "ok ok done done done done done done");
+    assert_eq!(setup().says("editor", "done", &["answers"]).states(), "ok ok done done done done done done done");
 
     let entry = &parse(&project.read(".mcp.json"))["mcpServers"]["didi"];
-    assert_eq!((&entry["command"], &entry["env"]["GODOT_BIN"]), (&json!(didi), &json!(godot())));
+    assert!(entry["command"].as_str().unwrap().ends_with("addons/didi/bin/didi"), "{entry}");
     let mut client = start(&project, entry);
     client.ok("scene_open", json!({ "scene_path": "res://menu.tscn" }));
     let read = json!({ "target_node": "Column/Title", "property_name": "text" });
     client.expect("scene_get_property", read, json!({ "value": "Last Lantern" }));
 
-    assert_eq!(setup().states(), "ok ok unchanged unchanged unchanged unchanged unchanged ok");
+    assert_eq!(setup().states(), "ok ok unchanged unchanged unchanged unchanged unchanged unchanged ok");
     assert_eq!(project.descriptors().len(), 1);
     let doctor = Report::of(&mut project.as_user(&didi, &["doctor"]));
-    assert_eq!(doctor.says("editor", "ok", &["res://menu.tscn"]).states(), ["ok"; 7].join(" "));
+    doctor.says("editor", "ok", &["res://menu.tscn"]);
+    assert!(doctor.steps.iter().all(|step| step.state == "ok"), "{doctor:#?}");
     assert_eq!(complaints(&project.read(".didi/editor.log")), [""; 0]);
 }
 

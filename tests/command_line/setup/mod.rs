@@ -6,6 +6,7 @@ mod clients;
 mod editor;
 mod new_project;
 mod skill;
+mod teammates;
 mod uninstall;
 
 use std::{collections::BTreeMap, fs, path::PathBuf, process::Command};
@@ -87,7 +88,12 @@ impl Project {
     /// Every file and folder in it, hidden or not.
     pub fn everything(&self) -> BTreeMap<PathBuf, String> {
         let entries = WalkDir::new(&self.root).into_iter().flatten().map(walkdir::DirEntry::into_path);
-        entries.map(|path| (path.clone(), text(&fs::read(path).unwrap_or_default()))).collect()
+        // The program and the library are too large to read for each comparison.
+        let content = |path: &PathBuf| match path.metadata().map_or(0, |file| file.len()) {
+            size if size > 1 << 20 => format!("{size} bytes"),
+            _ => text(&fs::read(path).unwrap_or_default()),
+        };
+        entries.map(|path| (path.clone(), content(&path))).collect()
     }
 }
 
