@@ -1,10 +1,12 @@
 //! Other programs change files under an open editor, and no save loses work.
 
+mod altered_editor;
 mod base_scenes;
 mod catching_up;
 mod conflicts;
 mod faults;
 mod keeping_values;
+mod killed;
 mod lost_work;
 mod mixed;
 mod model;

@@ -61,6 +61,24 @@ fn an_expression_sees_the_game() {
 }
 
 #[test]
+fn a_getter_fails_where_the_engine_would_answer_with_a_default() {
+    let mut game = Arena::in_lockstep();
+    assert_eq!(game.eval("$Runner.get_collision_layer_value(2)"), false);
+    let asked = json!({ "expression": "$Runner.get_collision_layer_value(33)" });
+    let refusal = game.call("eval_gdscript", asked).unwrap_err();
+    assert_eq!(refusal["data"]["code"], "expression_failed", "{refusal}");
+    assert!(refusal["message"].as_str().unwrap().contains("between 1 and 32"), "{refusal}");
+    assert!(refusal["data"]["beside"]["engine_diagnostics"].is_null(), "{refusal}");
+    assert_eq!(game.eval("$Runner.get_collision_layer_value(1)"), true);
+
+    let output = game.ok("runtime_read_output", json!({}));
+    let stopped = game.ok("runtime_stop", json!({}));
+    for answer in [output, stopped] {
+        assert!(!answer.to_string().contains("between 1 and 32"), "{answer}");
+    }
+}
+
+#[test]
 fn no_expression_runs_code_or_changes_state() {
     let mut game = Arena::in_lockstep();
     let before = traces(&mut game);

@@ -219,7 +219,7 @@ fn a_server_outlives_its_editor_and_finds_the_next() {
     let project = Project::game();
     let mut didi = project.serve(&[]);
     let mut pinned = project.serve(&[]);
-    let mut editor = project.open_editor();
+    let mut editor = project.open_editor_without_backups();
     pinned.ok("editor_launch", json!({}));
     didi.ok("scene_open", json!({ "scene_path": "res://meadow.tscn" }));
     didi.add_probe();
@@ -322,4 +322,34 @@ fn calls_share_frames_even_after_a_new_frame_period_or_a_slow_frame() {
     });
     stage.set("Probe", "sleep_usec", usual);
     assert!(frames_used.iter().all(|frames| *frames < 5), "{frames_used:?}");
+}
+
+/// Has the editor sleep through every third frame whatever time is left, as it does between a screen reader's events.
+const SLEEPER: &str = "@tool\nextends \"res://fixtures/probe.gd\"\n\nvar sleeps := false\nvar slept_in := 0\n\n\
+    func _ready() -> void:\n\tget_tree().physics_frame.connect(_sleep)\n\n\
+    func _sleep() -> void:\n\tif sleeps and frames >= slept_in + 3:\n\t\tslept_in = frames\n\t\tOS.delay_usec(sleep_usec)\n";
+
+#[test]
+fn no_wait_for_calls_comes_on_top_of_a_sleep_that_the_engine_takes_anyway() {
+    let project = Project::game();
+    project.write("sleeper.gd", SLEEPER);
+    let _editor = project.open_editor();
+    let mut didi = project.serve(&[]);
+    didi.ok("editor_launch", json!({}));
+    didi.ok("scene_open", json!({ "scene_path": "res://meadow.tscn" }));
+    didi.add(".", "Node", "Probe", json!({ "script": "res://sleeper.gd" }));
+    didi.set("Probe", "sleep_usec", json!(100_000));
+    // Calls that are further apart than a busy frame's share can be in one frame only if that waits for them.
+    let waits_for_calls = |didi: &mut Mcp| {
+        let frames = [(); 8].map(|()| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            didi.get("Probe", "frames")
+        });
+        frames.windows(2).any(|pair| pair[0] == pair[1])
+    };
+    eventually("a wait", || waits_for_calls(&mut didi).then_some(()));
+    didi.set("Probe", "sleeps", json!(true));
+    eventually("the waits to stop", || (!waits_for_calls(&mut didi)).then_some(()));
+    didi.set("Probe", "sleeps", json!(false));
+    assert!(!waits_for_calls(&mut didi), "the pacer stays out of the way for a while");
 }

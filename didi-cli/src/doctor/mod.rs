@@ -1,12 +1,14 @@
 //! `didi doctor`.
 
 mod clients;
+mod internals;
 mod session_folder;
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use didi_tools::{addon::LINK_MAILBOX_SETTING, project::Project};
+use didi_transport::link::Identity;
 
 use crate::{
     Exit,
@@ -39,8 +41,20 @@ pub(crate) fn run(options: &Options, doctor: &Doctor) -> Result<Exit> {
     let project = options.named_project()?.or_else(surrounding_project);
     let project = project.context("name the Godot project with --project <DIR>")?;
     let editors = Editors::of(&project, options)?;
-    let (godot, editor) =
-        setup::block_on(async { tokio::join!(check_godot(&project, &editors), check_editor(&editors)) })?;
+    let check_live = async {
+        let editor = check_editor(&editors).await;
+        let is_silent = matches!(editor, Ok(Done::Doubted(_)));
+        let internals = match editors.open() {
+            // An editor that has refused the first call is asked too, since its internals may be the cause.
+            Ok(Some(open)) if !is_silent && open.build_id == Some(options.addon.build_id()) => {
+                Some(internals::check(&open, &project, options).await)
+            }
+            _ => None,
+        };
+        (editor, internals)
+    };
+    let (godot, (editor, internals)) =
+        setup::block_on(async { tokio::join!(check_godot(&project, &editors), check_live) })?;
 
     let mut report = Report::new("doctor", &project, options.addon.build_id());
     report.record("project", "Project", setup::check_project(&project));
@@ -50,6 +64,9 @@ pub(crate) fn run(options: &Options, doctor: &Doctor) -> Result<Exit> {
     report.run_if(has_settings, "plugin", "Plugin", || plugin::check(&project));
     report.record("session_folder", "Session folder", session_folder::check());
     report.record("editor", "Editor", editor);
+    if let Some(internals) = internals {
+        report.record("editor_internals", "Editor internals", internals);
+    }
     let checked = Client::ALL.into_iter().filter_map(|client| Some((client, clients::check(client, &project)?)));
     let checked: Vec<_> = checked.collect();
     if checked.is_empty() {
@@ -99,9 +116,13 @@ async fn check_editor(editors: &Editors) -> Outcome {
     };
     match tokio::time::timeout(PATIENCE, editors.ask(&editor)).await {
         Ok(answer) => answer.map(Done::Checked),
-        Err(_) => Ok(Done::Doubted(Fault::new(
-            format!("The editor (pid {}) has not answered in {} s.", editor.pid, PATIENCE.as_secs()),
-            "Let it finish an import or a save. If it hangs, start it again.",
-        ))),
+        Err(_) => Ok(silent_editor(&editor)),
     }
+}
+
+fn silent_editor(editor: &Identity) -> Done {
+    Done::Doubted(Fault::new(
+        format!("The editor (pid {}) has not answered in {} s.", editor.pid, PATIENCE.as_secs()),
+        "Let it finish an import or a save. If it hangs, start it again.",
+    ))
 }

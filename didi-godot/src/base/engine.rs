@@ -50,6 +50,3 @@ pub(crate) fn tree() -> Result<Gd<SceneTree>> {
 pub(crate) fn session_kind() -> &'static str {
     if Engine::singleton().is_editor_hint() { EDITOR } else { GAME }
 }
-
-/// The name of the main screen, and of its node.
-pub(crate) const TAB_NAME: &str = "Didi";

@@ -29,6 +29,8 @@ struct Tap {
     output: Ring,
     of_call: Faults,
     last_error: Option<Fault>,
+    /// The first error that the engine has logged against a call in an expression.
+    objection: Option<String>,
     /// What holds one of these texts is no fault of a call.
     allowed: Vec<String>,
 }
@@ -70,7 +72,11 @@ impl Tap {
             Location { function: text(entry, "function"), file: text(entry, "file"), line: field(entry, "line") };
         let cause =
             Cause { location, error_type: field(entry, "error_type"), stack: stack(&entry.get_or_nil("backtraces")) };
-        self.add_fault(&message, cause);
+        if !cause.is_about_expression() {
+            self.add_fault(&message, cause);
+        } else if cause.error_type != Cause::WARNING {
+            self.objection.get_or_insert(message);
+        }
     }
 
     fn notice_overflow(&mut self) {
@@ -112,6 +118,11 @@ fn errors() -> Vec<Fault> {
 /// How many errors the engine has logged during this call.
 pub(crate) fn error_count() -> u64 {
     look(|tap| tap.of_call.error_count).unwrap_or_default()
+}
+
+/// What the engine had against the last call in an expression.
+pub(crate) fn take_objection() -> Option<String> {
+    look(|tap| tap.objection.take()).flatten()
 }
 
 pub(crate) fn allow_errors(texts: Vec<String>) {
@@ -191,6 +202,7 @@ impl LogTap {
             output,
             of_call,
             last_error: None,
+            objection: None,
             allowed: Vec::new(),
         }));
         Ok(Self(logger))

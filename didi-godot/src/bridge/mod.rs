@@ -15,7 +15,7 @@ use godot::{global::godot_error, init::InitStage};
 use self::{announce::Role, owner::Owner, service::Service};
 use crate::{
     base::{clock, own_log, property},
-    editor::{self, ghosts},
+    editor::{self, backup::Recovery, ghosts},
     handlers::{self, game},
     router::Router,
 };
@@ -63,6 +63,7 @@ pub fn on_frame() {
 pub fn shut_down() {
     game::forget();
     BRIDGE.take();
+    pacer::forget();
     crate::handlers::project::forget();
     crate::handlers::vision::forget();
     editor::forget();
@@ -75,12 +76,17 @@ struct Bridge {
     link: Link,
     /// The server that started this editor, if one did.
     owner: Option<Owner>,
+    recovery: Recovery,
 }
 
 impl Bridge {
     fn new() -> Self {
         let role = Role::detect();
-        Self { role, link: Link::Off, owner: (role == Role::Editor).then(Owner::from_env).flatten() }
+        let owner = if role == Role::Editor { Owner::from_env() } else { None };
+        if owner.is_some() {
+            editor::backup::start();
+        }
+        Self { role, link: Link::Off, owner, recovery: Recovery::default() }
     }
 
     fn serve_editor(&mut self, idle_until: Option<Instant>) {
@@ -90,9 +96,15 @@ impl Bridge {
         }
         if let Link::On(service) = &mut self.link {
             // What the editor does while a handler waits for it is that handler's doing.
-            editor::activity::observe(if service.is_working() { Actor::Agent } else { Actor::Person });
+            let is_working = service.is_working() || self.recovery.is_under_way();
+            editor::activity::observe(if is_working { Actor::Agent } else { Actor::Person });
             if !service.is_working() {
+                self.recovery.advance();
+                if self.recovery.is_under_way() {
+                    return;
+                }
                 editor::catch_up::observe();
+                editor::backup::observe();
             }
             service.serve(idle_until);
             if service.is_working() {

@@ -29,7 +29,7 @@ use crate::{
         own_log,
         planned::Work,
     },
-    editor::{activity, agent_activity, catch_up, clients},
+    editor::{activity, agent_activity, backup, catch_up, clients},
     handlers::{self, game},
     router::{Answer, Router},
 };
@@ -129,6 +129,9 @@ impl Service {
             if effects.unsaved.is_none() {
                 crate::editor::unsaved_edits::review(&effects.files);
             }
+        }
+        if self.role == Role::Editor {
+            backup::before_answer();
         }
         notes.extend(clients::end());
         if clock::is_lockstep() {

@@ -8,11 +8,11 @@ use std::{
 use didi_core::{Error, Result};
 use didi_tools::editor::{Activity, Actor, Event, EventKind, GetActivity};
 use godot::{
-    classes::{EditorInterface, UndoRedo, editor_undo_redo_manager::SpecialHistory},
+    classes::{UndoRedo, editor_undo_redo_manager::SpecialHistory},
     prelude::*,
 };
 
-use super::{action::manager, clients, ticket::RUN};
+use super::{action::manager, backup, clients, ticket::RUN, widgets::top_node};
 use crate::base::{
     effects,
     engine::{connect, interface},
@@ -78,7 +78,7 @@ pub(crate) fn observe(by: Actor) {
         clients::note_switch(by == Actor::Agent);
     }
     match before {
-        None => listen(&editor),
+        None => listen(),
         Some(before) if before.front != now.front => push(event(by, EventKind::SceneSwitched)),
         Some(before) if before.is_playing != now.is_playing => {
             push(event(by, if now.is_playing { EventKind::GameStarted } else { EventKind::GameStopped }))
@@ -141,6 +141,10 @@ fn histories() -> impl Iterator<Item = (i32, Gd<UndoRedo>)> {
 
 /// The signals do not say which history has moved. Going forward is of the kind `onward`.
 fn history_moved(onward: EventKind) {
+    // A tool's new edit has said itself what it changes.
+    if onward != EventKind::Edit || ACTOR.get() == Actor::Person {
+        backup::note_unknown_change();
+    }
     for (id, actions) in histories() {
         let version = actions.get_version();
         let before = VERSIONS.with_borrow_mut(|versions| versions.insert(id, version));
@@ -172,9 +176,9 @@ fn about_file(kind: EventKind, arguments: &[&Variant]) {
     push(Event { file: arguments.first().map(path).filter(|path| !path.is_empty()), ..event(ACTOR.get(), kind) });
 }
 
-fn listen(editor: &Gd<EditorInterface>) {
+fn listen() {
     let history = manager().ok().map(Gd::upcast::<Object>);
-    let top = editor.get_base_control().and_then(|base| base.get_parent()).map(Gd::upcast::<Object>);
+    let top = top_node().map(Gd::upcast::<Object>);
     type Listener = fn(&[&Variant]);
     let listeners: [(_, _, Listener); 5] = [
         (&history, "history_changed", |_| history_moved(EventKind::Edit)),

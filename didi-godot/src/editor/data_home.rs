@@ -9,7 +9,7 @@ use godot::{
     prelude::*,
 };
 
-use super::widgets::descendants;
+use super::{internals::Internal, widgets::descendants};
 use crate::base::engine::interface;
 
 /// Emitted by the run bar as soon as the game's process has been started.
@@ -24,14 +24,17 @@ pub(crate) async fn set(op: SetDataHome) -> Result<()> {
         return Ok(());
     };
     // The person's next game has to get their own folder, even if the server is killed before it says so.
-    if let Some(base) = interface()?.get_base_control()
-        && let Some(mut run_bar) = descendants(&base.upcast(), "EditorRunBar").front()
-        && !run_bar.is_connected(PLAYED_SIGNAL, &restore)
-    {
+    let mut run_bar = run_bar().ok_or_else(|| Internal::RunBar.refusal())?;
+    if !run_bar.is_connected(PLAYED_SIGNAL, &restore) {
         run_bar.call("connect", vslice![PLAYED_SIGNAL, restore, ConnectFlags::ONE_SHOT]);
     }
     Os::singleton().set_environment(DATA_HOME_VARIABLE, &*home.to_string_lossy());
     Ok(())
+}
+
+pub(super) fn run_bar() -> Option<Gd<Node>> {
+    let base = interface().ok()?.get_base_control()?;
+    descendants(&base.upcast(), "EditorRunBar").front().filter(|bar| bar.has_signal(PLAYED_SIGNAL))
 }
 
 /// It calls only the engine, so it is safe to leave connected.

@@ -6,11 +6,13 @@ use godot::{
 };
 use serde::Serialize;
 
+use super::widgets::{descendants, top_node};
 use crate::base::engine::interface;
 
 /// What the buttons of Godot's "files are newer on disk" dialogs call. Their texts depend on the language.
-const RELOADERS: [&str; 3] =
-    ["EditorNode::_reload_modified_scenes", "ScriptEditor::reload_scripts", "TextShaderEditor::_reload"];
+const RELOADERS: [&str; 3] = [SCENE_RELOADER, SCRIPT_RELOADER, "TextShaderEditor::_reload"];
+const SCENE_RELOADER: &str = "EditorNode::_reload_modified_scenes";
+const SCRIPT_RELOADER: &str = "ScriptEditor::reload_scripts";
 const MAX_TEXT_LENGTH: usize = 300;
 
 pub(super) struct Modal(Gd<Window>);
@@ -31,11 +33,7 @@ impl Modal {
 
     /// Whether it asks the person to reload files.
     pub(super) fn asks_to_reload(&self) -> bool {
-        let listeners = self.0.get_signal_connection_list("confirmed");
-        listeners.iter_shared().any(|listener| {
-            let callable = listener.get_or_nil("callable").to_string();
-            RELOADERS.iter().any(|reloader| callable.starts_with(reloader))
-        })
+        RELOADERS.iter().any(|reloader| confirms_with(&self.0, reloader))
     }
 
     /// Takes it away without pressing a button.
@@ -48,4 +46,17 @@ impl Modal {
         let text = text.unwrap_or_default().chars().take(MAX_TEXT_LENGTH).collect();
         Description { title: self.0.get_title().to_string(), text }
     }
+}
+
+/// The dialog about a shader is made only with that shader's tab, so it is not looked for.
+pub(super) fn knows_reload_dialogs() -> bool {
+    let Some(top) = top_node() else { return false };
+    let dialogs = descendants(&top, "ConfirmationDialog");
+    let exists = |reloader| dialogs.iter_shared().any(|dialog| confirms_with(&dialog, reloader));
+    exists(SCENE_RELOADER) && exists(SCRIPT_RELOADER)
+}
+
+fn confirms_with(dialog: &Node, method: &str) -> bool {
+    let listeners = dialog.get_signal_connection_list("confirmed");
+    listeners.iter_shared().any(|listener| listener.get_or_nil("callable").to_string().starts_with(method))
 }

@@ -36,6 +36,15 @@ pub(crate) fn clear_alone(resource: &Gd<Resource>) {
     }
 }
 
+/// Runs `save`, which saves `resource` elsewhere, and sets the marks again that this has cleared.
+pub(super) fn keep_through<T>(resource: &Gd<Resource>, save: impl FnOnce() -> T) -> T {
+    let mut marked = resources::with_embedded(resource);
+    marked.retain(|part| is_set(part).unwrap_or(part == resource));
+    let saved = save();
+    marked.iter().for_each(set);
+    saved
+}
+
 /// Whether the editor would write the file of `resource`. Godot 4.5 does not say, so there it may.
 pub(crate) fn may_be_written(resource: &Gd<Resource>) -> bool {
     is_set(resource).is_none_or(|is_marked| {

@@ -22,7 +22,13 @@ pub(crate) async fn scan_ended() -> bool {
 /// A scan says that it has ended before the editor takes up its result, in the file system's own
 /// processing. An import between the two would work on a list that is about to be freed.
 pub(crate) fn is_idle() -> bool {
-    file_system().is_ok_and(|files| !files.is_scanning() && !files.is_processing())
+    file_system().is_ok_and(|files| !files.is_scanning() && !files.is_processing()) && !is_importing()
+}
+
+/// Godot says so from 4.7. Before that, only its progress dialog tells.
+pub(super) fn is_importing() -> bool {
+    const METHOD: &str = "is_importing";
+    file_system().is_ok_and(|mut files| files.has_method(METHOD) && files.call(METHOD, &[]).booleanize())
 }
 
 /// Tells the editor of a file that was written, so that it lists it and knows its uid.

@@ -3,6 +3,7 @@
 mod action;
 pub(crate) mod activity;
 pub(crate) mod agent_activity;
+pub(crate) mod backup;
 pub(crate) mod catch_up;
 pub(crate) mod clients;
 pub(crate) mod data_home;
@@ -14,6 +15,7 @@ pub(crate) mod file_list;
 pub(crate) mod ghosts;
 pub(crate) mod handover;
 pub(crate) mod history;
+pub(crate) mod internals;
 pub(crate) mod moves;
 mod new_scene;
 pub(crate) mod pause;
@@ -22,6 +24,7 @@ pub(crate) mod references;
 pub(crate) mod rescue;
 pub(crate) mod resource_files;
 pub(crate) mod save;
+pub(crate) mod screens;
 mod step;
 pub(crate) mod survey;
 pub(crate) mod tab_watch;
@@ -43,7 +46,7 @@ pub(crate) use self::{
     prepared::{Made, Prepared, Report},
     rescue::quit_unattended,
     step::Step,
-    texts::{OpenText, open_texts},
+    texts::{OpenText, check_texts, open_texts, unsaved_texts},
     widgets::{MenuItem, autoload_list, dirty_state, open_scenes, select_tab},
 };
 
@@ -54,12 +57,13 @@ thread_local! {
 /// Whether the editor is still starting, or is running this frame from inside a save or an import.
 pub(crate) fn is_busy() -> bool {
     HAS_STARTED.set(HAS_STARTED.get() || file_system().is_ok_and(|files| !files.is_scanning()));
-    !HAS_STARTED.get() || widgets::shows_progress()
+    !HAS_STARTED.get() || widgets::shows_progress() || file_list::is_importing()
 }
 
 /// Lets go of every engine object that is kept between calls.
 pub(crate) fn forget() {
     activity::forget();
+    backup::forget();
     catch_up::forget();
     edits::forget();
     resource_files::forget();

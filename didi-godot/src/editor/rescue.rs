@@ -11,13 +11,13 @@ use didi_tools::{
     scene::DirtyState,
 };
 use godot::{
-    classes::{Engine, ResourceLoader, ResourceSaver, ResourceUid, TextEdit},
+    classes::{Engine, ResourceLoader, ResourceSaver, ResourceUid},
     global::{godot_error, godot_print},
     prelude::*,
 };
 
-use super::{open_scenes, resource_files};
-use crate::base::{engine::interface, files, frames, planned::Planned, silently};
+use super::{backup, open_scenes, resource_files, save, texts};
+use crate::base::{engine::interface, files, frames, planned::Planned, scene::Scene, silently};
 
 pub(crate) async fn quit(_: Quit) -> Result<Planned<Quitting>> {
     frames::settle().await;
@@ -40,6 +40,7 @@ pub(super) fn copy_all_and_quit(mut rescue: Rescue) -> Result<Vec<String>> {
         rescue.resource(&file, &file.get_path().to_string())?;
     }
     rescue.scripts()?;
+    backup::stop();
     // A game that the editor runs would outlive it.
     interface()?.stop_playing_scene();
     if let Some(mut tree) = Engine::singleton().get_main_loop().and_then(|main| main.try_cast::<SceneTree>().ok()) {
@@ -84,10 +85,8 @@ impl Rescue {
             if state == DirtyState::Clean && scene.file().is_some() {
                 continue;
             }
-            let original = scene.file().unwrap_or_else(|| format!("res://untitled-{tab}.tscn"));
-            let mut packed = PackedScene::new_gd();
-            files::check_written(packed.pack(&scene.root), &original)?;
-            self.resource(&packed.upcast(), &original)?;
+            let packed = pack(&scene, &save::unmarked_instances(&scene))?;
+            self.resource(&packed.upcast(), &path_of_scene(&scene, tab))?;
         }
         Ok(())
     }
@@ -95,28 +94,24 @@ impl Rescue {
     pub(super) fn resource(&mut self, resource: &Gd<Resource>, original: &str) -> Result<String> {
         let copy = self.place_for(original)?;
         files::save(resource, &copy)?;
-        // So that references by uid still hold when the copy is moved over the original.
-        let uid = silently(|| ResourceLoader::singleton().get_resource_uid(original));
-        if uid != i64::from(ResourceUid::INVALID_ID) {
-            ResourceSaver::singleton().set_uid(&copy, uid);
-        }
+        give_uid_of(original, &copy);
+        Ok(from_root(&copy))
+    }
+
+    /// Keeps the copy of `original` that another editor has made.
+    pub(super) fn earlier_copy(&mut self, earlier: &str, original: &str) -> Result<String> {
+        let copy = self.place_for(original)?;
+        std::fs::copy(files::on_disk(earlier), files::on_disk(&copy)).map_err(|error| not_writable(&copy, error))?;
+        silently(|| give_uid_of(original, &copy));
         Ok(from_root(&copy))
     }
 
     /// What the person typed in a window that Didi opened.
     fn scripts(&mut self) -> Result<()> {
-        let Some(script_editor) = interface()?.get_script_editor() else { return Ok(()) };
-        // In the order of the tabs, among which there may be other text files.
-        let scripts = script_editor.get_open_scripts();
-        let mut scripts = scripts.iter_shared();
-        for (tab, editor) in script_editor.get_open_script_editors().iter_shared().enumerate() {
-            let script = editor.is_class("ScriptTextEditor").then(|| scripts.next()).flatten();
-            let text = editor.get_base_editor().and_then(|text| text.try_cast::<TextEdit>().ok());
-            let Some(text) = text.filter(|text| text.get_version() != text.get_saved_version()) else { continue };
-            let path = script.filter(|script| !script.is_built_in()).map(|script| script.get_path().to_string());
-            self.text(&text.get_text().to_string(), &path.unwrap_or_else(|| format!("res://untitled-{tab}.txt")))?;
+        for (path, text) in texts::unsaved_in_script_editor() {
+            self.text(&text.text(), &path)?;
         }
-        Ok(())
+        texts::check_all_readable()
     }
 
     /// The `res://` path that the copy of `original` gets.
@@ -131,6 +126,36 @@ impl Rescue {
         self.copies.push(from_root(&path));
         Ok(path)
     }
+}
+
+/// So that references by uid still hold when the copy is moved over the original.
+fn give_uid_of(original: &str, copy: &str) {
+    let uid = silently(|| ResourceLoader::singleton().get_resource_uid(original));
+    if uid != i64::from(ResourceUid::INVALID_ID) {
+        ResourceSaver::singleton().set_uid(copy, uid);
+    }
+}
+
+/// The path that the copy of the scene in this tab is named by.
+pub(super) fn path_of_scene(scene: &Scene, tab: usize) -> String {
+    scene.file().unwrap_or_else(|| format!("res://untitled-{tab}.tscn"))
+}
+
+/// Packs a scene with its overrides inside the [`unmarked`](save::unmarked_instances) instances, and leaves it as it is.
+pub(super) fn pack(scene: &Scene, unmarked: &[Gd<Node>]) -> Result<Gd<PackedScene>> {
+    let mut root = scene.root.clone();
+    let present = unmarked.iter().filter(|instance| instance.is_instance_valid() && scene.contains(instance));
+    let unmarked: Vec<_> = present.filter(|instance| !root.is_editable_instance(*instance)).collect();
+    for instance in &unmarked {
+        root.set_editable_instance(*instance, true);
+    }
+    let mut packed = PackedScene::new_gd();
+    let outcome = packed.pack(&root);
+    for instance in unmarked {
+        root.set_editable_instance(instance, false);
+    }
+    files::check_written(outcome, &scene.title())?;
+    Ok(packed)
 }
 
 fn from_root(path: &str) -> String {

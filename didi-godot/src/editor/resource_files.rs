@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap};
 
 use godot::prelude::*;
 
-use super::{Action, Step, catch_up, edited_mark, edits};
+use super::{Action, Step, backup, catch_up, edited_mark, edits};
 use crate::base::{property::Assignment, resources, scene::Scene};
 
 /// Counts the changes of a file that are not assignments, on an object that stands in for it.
@@ -44,6 +44,7 @@ thread_local! {
 
 /// Call it before `assignments`, which change `file`, are made.
 pub(crate) fn will_change(file: &Gd<Resource>, scene: &Scene, assignments: &[Assignment]) {
+    backup::note_change(file.instance_id());
     for saved in assignments.iter().map(Assignment::present) {
         EDITED.with_borrow_mut(|edited| {
             let is_same_place =
@@ -150,6 +151,7 @@ pub(crate) fn reload(file: &Gd<Resource>, fresh: &Gd<Resource>, keep_edits: bool
     let unsaved: Vec<_> = unsaved.map(|edited| edited.saved.present()).collect();
 
     resources::overwrite(file, fresh);
+    backup::note_change(file.instance_id());
     EDITED.with_borrow_mut(|edited| edited.extend(untouched));
     note_saved(file);
     unsaved.iter().for_each(|edit| Step::from(edit).run());

@@ -15,7 +15,7 @@ use didi_core::Result;
 use didi_tools::{format::Variant as FileValue, scene::DirtyState};
 use godot::prelude::*;
 
-use super::{action::manager, catch_up, edits, moves, open_scenes};
+use super::{action::manager, backup, catch_up, edits, moves, open_scenes, widgets::top_node};
 use crate::base::{
     engine::{connect, interface},
     files, resources,
@@ -71,14 +71,17 @@ pub(crate) fn observe() -> Result<()> {
     if FRONT.replace(front) == front {
         return Ok(());
     }
-    listen_for_saves()?;
+    listen_for_saves();
     let mut known = TABS.take();
     let mut tabs = HashMap::new();
     for (scene, state) in open_scenes()? {
         let Some(file) = scene.file() else { continue };
         let root = scene.root.instance_id();
         let history = if front == Some(root) { Some(manager()?.get_object_history_id(&scene.root)) } else { None };
-        let is_dirty = state == DirtyState::Dirty;
+        let is_dirty = match state {
+            DirtyState::Unchecked => known.get(&file).is_some_and(|tab| tab.is_dirty),
+            state => state == DirtyState::Dirty,
+        };
         let tab = match known.remove(&file) {
             Some(tab) if tab.root == root => Tab { is_dirty, history: history.or(tab.history), ..tab },
             // A tab that is read from its file again gets a new history. This one was rebuilt from memory.
@@ -162,6 +165,11 @@ pub(crate) fn changed_on_disk(file: &str) -> bool {
     known.is_some_and(|known| known != digest(file))
 }
 
+/// The digest of an open scene's file as the editor last read or wrote it.
+pub(super) fn loaded_digest(file: &str) -> Option<u64> {
+    TABS.with_borrow(|tabs| tabs.get(file)?.content)
+}
+
 /// The paths of the nodes that the scene had when it was last opened or saved.
 pub(crate) fn loaded_nodes(file: &str) -> Rc<HashSet<String>> {
     TABS.with_borrow(|tabs| tabs.get(file).map(|tab| Rc::clone(&tab.loaded))).unwrap_or_default()
@@ -198,10 +206,10 @@ fn base_of(file: &str) -> Option<String> {
     base.ok().flatten()
 }
 
-fn listen_for_saves() -> Result<()> {
-    let top = interface()?.get_base_control().and_then(|base| base.get_parent());
-    let Some(top) = top.filter(|top| top.has_signal(SAVED_SIGNAL) && LISTENER.with_borrow(Option::is_none)) else {
-        return Ok(());
+fn listen_for_saves() {
+    let Some(top) = top_node().filter(|top| top.has_signal(SAVED_SIGNAL) && LISTENER.with_borrow(Option::is_none))
+    else {
+        return;
     };
     let listener = Callable::from_fn("didi_scene_saved", |arguments| {
         if let Some(file) = arguments.first() {
@@ -210,11 +218,11 @@ fn listen_for_saves() -> Result<()> {
     });
     connect(&top.clone().upcast(), SAVED_SIGNAL, &listener);
     LISTENER.set(Some((top, listener)));
-    Ok(())
 }
 
 fn on_saved(file: &str) {
     moves::note_save(file);
+    backup::note_news();
     super::unsaved_edits::on_scene_saved(file);
     catch_up::note_scene_saved(file);
     edits::set_person_has_edited(false);

@@ -8,13 +8,14 @@ use std::{
     fs,
 };
 
+use didi_core::Result;
 use didi_tools::{
-    editor::{EditId, UnsavedEdit},
+    editor::{EditId, FindInherited, InheritedEdits, UnsavedEdit},
     scene::DirtyState,
 };
 use godot::{classes::Engine, prelude::*};
 
-use super::{open_scenes, ticket::RUN};
+use super::{backup, open_scenes, ticket::RUN};
 use crate::base::{effects, files, scene::Scene};
 
 const RECEIPTS: &str = "res://.didi/saved_edits";
@@ -26,11 +27,14 @@ struct Pending {
     edit: UnsavedEdit,
     root: InstanceId,
     frame: u64,
+    /// The last edit that the scene has from each editor that has ended.
+    inherited: Vec<EditId>,
 }
 
 thread_local! {
     static EDIT_COUNT: Cell<u64> = const { Cell::new(0) };
     static PENDING: RefCell<Vec<Pending>> = const { RefCell::new(Vec::new()) };
+    static INHERITED: RefCell<Vec<InheritedEdits>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Notes that the current call leaves `scene` with an unsaved edit.
@@ -42,16 +46,52 @@ pub(crate) fn note(scene: &Scene) -> UnsavedEdit {
     effects::amend(|effects| effects.unsaved = Some(edit.clone()));
     let frame = Engine::singleton().get_process_frames();
     PENDING.with_borrow_mut(|pending| {
-        pending.retain(|earlier| earlier.edit.scene != edit.scene);
-        pending.push(Pending { edit: edit.clone(), root: scene.root.instance_id(), frame });
+        let earlier = pending.extract_if(.., |earlier| earlier.edit.scene == edit.scene);
+        let inherited = earlier.flat_map(|earlier| earlier.inherited).collect();
+        pending.push(Pending { edit: edit.clone(), root: scene.root.instance_id(), frame, inherited });
     });
+    backup::note_change(scene.root.instance_id());
     edit
+}
+
+/// Notes that `scene` has been given the unsaved edits of other editors, up to those in `earlier`.
+pub(super) fn note_inherited(scene: &Scene, earlier: &[EditId]) -> UnsavedEdit {
+    let edit = note(scene);
+    PENDING.with_borrow_mut(|pending| {
+        if let Some(noted) = pending.last_mut() {
+            noted.inherited = earlier.into();
+        }
+    });
+    INHERITED.with_borrow_mut(|all| all.push(InheritedEdits { earlier: earlier.into(), edit: edit.clone() }));
+    edit
+}
+
+pub(crate) async fn find_inherited(_: FindInherited) -> Result<Vec<InheritedEdits>> {
+    Ok(INHERITED.with_borrow(Vec::clone))
+}
+
+/// The scenes whose inherited edits are still unsaved.
+pub(super) fn scenes_with_inherited() -> Vec<String> {
+    PENDING.with_borrow(|pending| {
+        let inheriting = pending.iter().filter(|pending| !pending.inherited.is_empty());
+        inheriting.map(|pending| pending.edit.scene.clone()).collect()
+    })
+}
+
+/// The last unsaved edit that `scene` has from each editor, this one included.
+pub(super) fn held_by(scene: &Scene) -> Vec<EditId> {
+    let title = scene.title();
+    PENDING.with_borrow(|pending| {
+        let Some(pending) = pending.iter().find(|pending| pending.edit.scene == title) else { return Vec::new() };
+        pending.inherited.iter().copied().chain([pending.edit.id]).collect()
+    })
 }
 
 /// Marks the scene in front as unsaved, for a call that runs code which may change it. In a game it does nothing.
 pub(crate) fn mark_front() {
     let Ok(mut editor) = crate::base::engine::interface() else { return };
     editor.mark_scene_as_unsaved();
+    backup::note_unknown_change();
     if let Ok(scene) = Scene::edited() {
         note(&scene);
     }
@@ -74,6 +114,7 @@ fn settle_saved(file: &str) {
 
 /// Call it after a mutation that made no edit. It may have saved a scene, undone its edits or discarded them.
 pub(crate) fn review(written_files: &[String]) {
+    backup::note_news();
     for file in written_files {
         settle_saved(file);
     }

@@ -9,10 +9,11 @@ use godot::{
     prelude::*,
 };
 
-use crate::base::{
-    engine::{interface, refused},
-    scene::Scene,
-};
+use super::internals::Internal;
+use crate::base::{engine::interface, scene::Scene};
+
+/// Ends the title of a tab whose scene is unsaved.
+const UNSAVED_MARK: &str = "(*)";
 
 /// The outcome of a search that is made once: the editor has some 20,000 nodes.
 type Found = Cell<Option<Option<InstanceId>>>;
@@ -35,14 +36,27 @@ fn widget(found: &'static LocalKey<Found>, class: &str) -> Option<Gd<Control>> {
     };
     let id = found.get().unwrap_or_else(search);
     found.set(Some(id));
-    Gd::try_from_instance_id(id?).ok()
+    Gd::<Control>::try_from_instance_id(id?).ok().filter(|widget| widget.is_inside_tree())
+}
+
+/// The editor's `EditorNode`.
+pub(super) fn top_node() -> Option<Gd<Node>> {
+    interface().ok()?.get_base_control()?.get_parent()
+}
+
+pub(super) fn title_bar() -> Option<Gd<Control>> {
+    widget(&TITLE_BAR, "EditorTitleBar")
+}
+
+pub(super) fn progress_dialog() -> Option<Gd<Control>> {
+    widget(&PROGRESS_DIALOG, "ProgressDialog")
 }
 
 pub(super) fn shows_progress() -> bool {
-    widget(&PROGRESS_DIALOG, "ProgressDialog").is_some_and(|dialog| dialog.is_visible())
+    progress_dialog().is_some_and(|dialog| dialog.is_visible())
 }
 
-fn tab_bar() -> Option<Gd<TabBar>> {
+pub(super) fn tab_bar() -> Option<Gd<TabBar>> {
     let tabs = widget(&SCENE_TABS, "EditorSceneTabs")?;
     descendants(&tabs.upcast(), "TabBar").front()?.try_cast().ok()
 }
@@ -54,26 +68,59 @@ fn filled_tabs(tabs: &Gd<TabBar>) -> impl Iterator<Item = i32> {
 
 /// Clicks the tab of the scene at this place in [`open_scenes`]. A scene that has no file has no other name.
 pub(crate) fn select_tab(index: usize) -> Result<()> {
-    let found = tab_bar().and_then(|tabs| {
+    let count = interface()?.get_open_scene_roots().len();
+    let found = tab_bar().filter(|tabs| filled_tabs(tabs).count() == count).and_then(|tabs| {
         let at = filled_tabs(&tabs).nth(index)?;
         Some((tabs, at))
     });
-    let (mut tabs, at) = found.ok_or_else(|| refused("The editor's tabs cannot be found."))?;
+    let (mut tabs, at) = found.ok_or_else(|| Internal::SceneTabs.refusal())?;
     tabs.set_current_tab(at);
     Ok(())
 }
 
-/// Every open scene, and whether its tab is marked as unsaved. The marks follow a change in the
-/// next frame.
+/// Every open scene, and whether it is unsaved. That may follow a change only in the next frame.
 pub(crate) fn open_scenes() -> Result<Vec<(Scene, DirtyState)>> {
-    let roots = interface()?.get_open_scene_roots();
-    let marks = tab_bar().map(|tabs| {
-        let mark = |at| if tabs.get_tab_title(at).ends_with("(*)") { DirtyState::Dirty } else { DirtyState::Clean };
-        filled_tabs(&tabs).map(mark).collect::<Vec<_>>()
-    });
-    let marks =
-        marks.filter(|marks| marks.len() == roots.len()).unwrap_or_else(|| vec![DirtyState::Unchecked; roots.len()]);
-    Ok(roots.iter_shared().map(Scene::in_editor).zip(marks).collect())
+    let scenes: Vec<_> = interface()?.get_open_scene_roots().iter_shared().map(Scene::in_editor).collect();
+    let states = listed_states(&scenes).or_else(|| marked_states(&scenes));
+    let states = states.unwrap_or_else(|| vec![DirtyState::Unchecked; scenes.len()]);
+    Ok(scenes.into_iter().zip(states).collect())
+}
+
+/// Goes by the editor's own list of unsaved scenes, which it offers from Godot 4.7.
+fn listed_states(scenes: &[Scene]) -> Option<Vec<DirtyState>> {
+    const METHOD: &str = "get_unsaved_scenes";
+    let mut editor = interface().ok().filter(|editor| editor.has_method(METHOD))?;
+    let unsaved = editor.call(METHOD, &[]).try_to::<PackedStringArray>().ok()?;
+    let paths: Vec<_> = scenes.iter().map(|scene| scene.root.get_scene_file_path()).collect();
+    // A tab that has no file is listed with an empty path. Any other stranger may be one of these under an old name.
+    if !unsaved.as_slice().iter().all(|path| path.is_empty() || paths.contains(path)) {
+        return None;
+    }
+    let state = |path| if unsaved.as_slice().contains(path) { DirtyState::Dirty } else { DirtyState::Clean };
+    Some(paths.iter().map(state).collect())
+}
+
+/// Goes by the titles of the tabs.
+fn marked_states(scenes: &[Scene]) -> Option<Vec<DirtyState>> {
+    let tabs = tab_bar()?;
+    let titles: Vec<_> = filled_tabs(&tabs).map(|at| tabs.get_tab_title(at).to_string()).collect();
+    if titles.len() != scenes.len() {
+        return None;
+    }
+    Some(scenes.iter().zip(titles).map(|(scene, title)| state_by_title(scene, &title)).collect())
+}
+
+/// Only a title that is nothing but the scene's name says that it is saved. Anything more may be a new kind of mark.
+fn state_by_title(scene: &Scene, title: &str) -> DirtyState {
+    if title.ends_with(UNSAVED_MARK) {
+        return DirtyState::Dirty;
+    }
+    // Such a tab's title is translated. Whatever it says, callers know that the scene is saved nowhere.
+    let Some(file) = scene.file() else { return DirtyState::Clean };
+    // The editor adds the extension, and then folders, until the titles differ.
+    let name = format!("/{}", title.trim_start_matches('/'));
+    let without_extension = file.rsplit_once('.').map_or(&*file, |(stem, _)| stem);
+    if file.ends_with(&name) || without_extension.ends_with(&name) { DirtyState::Clean } else { DirtyState::Unchecked }
 }
 
 pub(crate) fn dirty_state(scene: &Scene) -> Result<DirtyState> {
@@ -82,7 +129,7 @@ pub(crate) fn dirty_state(scene: &Scene) -> Result<DirtyState> {
 
 /// The page of the project settings that makes the autoloads known to scripts.
 pub(crate) fn autoload_list() -> Option<Gd<Control>> {
-    widget(&AUTOLOAD_LIST, "EditorAutoloadSettings")
+    widget(&AUTOLOAD_LIST, "EditorAutoloadSettings").filter(|list| list.has_method("update_autoload"))
 }
 
 /// An item of the editor's main menu.
@@ -95,22 +142,21 @@ impl MenuItem {
     /// The item that the input action `action` triggers. Its text would depend on the language.
     pub(crate) fn bound_to(action: &str) -> Result<Self> {
         let events = InputMap::singleton().action_get_events(action);
-        Self::find(action, |shortcut| events.iter_shared().any(|event| shortcut.matches_event(&event)))
+        let found = Self::find(|shortcut| events.iter_shared().any(|event| shortcut.matches_event(&event)));
+        found.ok_or_else(|| Internal::UndoMenu.refusal())
     }
 
     /// The item whose shortcut has this name, which is not translated.
-    pub(crate) fn named(name: &str) -> Result<Self> {
-        Self::find(name, |shortcut| shortcut.get_name() == name)
+    pub(crate) fn of_debug_menu(name: &str) -> Result<Self> {
+        Self::find(|shortcut| shortcut.get_name() == name).ok_or_else(|| Internal::DebugMenu.refusal())
     }
 
-    fn find(name: &str, is_wanted: impl Fn(Gd<Shortcut>) -> bool) -> Result<Self> {
-        let menus =
-            widget(&TITLE_BAR, "EditorTitleBar").map(|bar| descendants(&bar.upcast(), "PopupMenu")).unwrap_or_default();
+    fn find(is_wanted: impl Fn(Gd<Shortcut>) -> bool) -> Option<Self> {
+        let menus = descendants(&title_bar()?.upcast(), "PopupMenu");
         let menus = menus.iter_shared().filter_map(|menu| menu.try_cast::<PopupMenu>().ok());
         let mut items =
             menus.flat_map(|menu| (0..menu.get_item_count()).map(move |index| Self { menu: menu.clone(), index }));
-        let found = items.find(|item| item.menu.get_item_shortcut(item.index).is_some_and(&is_wanted));
-        found.ok_or_else(|| refused(&format!("The editor's menu has no item with the shortcut of {name}.")))
+        items.find(|item| item.menu.get_item_shortcut(item.index).is_some_and(&is_wanted))
     }
 
     pub(crate) fn is_checked(&self) -> bool {

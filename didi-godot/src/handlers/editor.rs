@@ -5,7 +5,10 @@ use didi_tools::editor::{EditorState, GetState};
 
 use crate::{
     base::{engine::is_headless, scene::Scene},
-    editor::{activity, catch_up, data_home, handover, history, open_scenes, pause, rescue, save, ticket},
+    editor::{
+        activity, catch_up, data_home, handover, history, internals, open_scenes, pause, rescue, save, ticket,
+        unsaved_edits,
+    },
     router::Router,
 };
 
@@ -15,6 +18,7 @@ pub(crate) fn route(router: &mut Router) {
         router.read(state).read(activity::get).read(ticket::states).write(save::prepare_to_run);
         router.without_catch_up(|router| {
             router.read(catch_up::answer).read(pause::answer).write(rescue::quit);
+            router.read(internals::check_all).read(unsaved_edits::find_inherited);
         });
     });
 }

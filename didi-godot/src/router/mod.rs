@@ -17,7 +17,7 @@ use crate::{
         planned::{Planned, Work},
         scene::Scene,
     },
-    editor::{Prepared, catch_up, clients, pause},
+    editor::{Prepared, catch_up, clients, internals::Internal, pause},
 };
 
 /// It is turned into JSON on another thread.
@@ -45,6 +45,8 @@ impl<T: Serialize + Send + 'static> Planned<T> {
 struct Preamble {
     mutates: bool,
     obeys_pause: bool,
+    /// Whether it must not run from inside the editor's own save.
+    needs_quiet: bool,
     catches_up: bool,
     needs_scene: bool,
 }
@@ -53,6 +55,9 @@ impl Preamble {
     async fn run(self, dry_run: bool) -> Result<()> {
         if self.obeys_pause && !dry_run {
             pause::check()?;
+        }
+        if self.needs_quiet {
+            Internal::ProgressDialog.check()?;
         }
         if self.catches_up {
             catch_up::before_request().await?;
@@ -179,6 +184,7 @@ impl Router {
             mutates: O::Effect::MUTATES,
             // A server must be able to end the editor that it started, and the pause outlasts that.
             obeys_pause: O::Effect::MUTATES && !O::POLICY.is_recovery(),
+            needs_quiet: is_editor && O::Effect::MUTATES && !O::POLICY.is_recovery(),
             catches_up: is_editor && self.catches_up,
             needs_scene: is_editor && !self.is_beside_scenes,
         };

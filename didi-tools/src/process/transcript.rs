@@ -124,6 +124,7 @@ impl Transcript {
     /// Closes the last record. What only looked like an error was printed.
     pub(crate) fn finish(&mut self) {
         match self.unfinished.take() {
+            Some(Unfinished { cause: Some(cause), .. }) if cause.is_about_expression() => {}
             Some(Unfinished { error_type, lines, cause: Some(cause) }) => {
                 let message = &lines.join("\n")[HEADINGS[usize::from(error_type)].len()..];
                 if !message.starts_with(VSYNC_WARNING) && !self.is_allowed(message) {

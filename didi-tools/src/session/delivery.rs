@@ -128,7 +128,7 @@ impl Sessions {
             return Ok(Exchange::new(session, Err(refusal)));
         }
         let changes_editor = request.mutates && route.session.kind == EDITOR;
-        if changes_editor && let Err(refusal) = self.check_edits_survive(route.identity(), cx).await {
+        if changes_editor && let Err(refusal) = self.check_edits_survive(&route, cx).await {
             return Ok(Exchange::new(session, Err(refusal)));
         }
         // Only a request that runs the game for a while has extra time, and only that may be cut short by a stop.

@@ -76,7 +76,7 @@ impl Sessions {
         let wait = Duration::from_secs(request.timeout_seconds);
         cx.allow(wait + REPORTING_TIME);
         let mut owned = self.owned.lock().await;
-        owned.take_if(|editor| !matches!(editor.process.child.try_wait(), Ok(None)));
+        owned.take_if(OwnedEditor::has_ended);
         let launched = self.only_editor()?.is_none() && owned.is_none();
         if launched {
             let godot = self.preflight(request).await?;

@@ -7,6 +7,7 @@ use std::{
 };
 
 use didi_core::{Error, HostRequest, Op, Result};
+use didi_transport::link::Process;
 use tokio::time::{sleep, timeout};
 
 use super::{Sessions, routes::Route};
@@ -31,6 +32,13 @@ impl OwnedEditor {
     pub(crate) fn spawn(godot: &Path, project: &Project, headless: bool, log: PathBuf) -> io::Result<Self> {
         let process = EditorLaunch { godot, project, headless, is_owned: true, log }.spawn()?;
         Ok(Self { process, session_id: None, gives_way: false })
+    }
+
+    pub(super) fn has_ended(&mut self) -> bool {
+        let child = &mut self.process.child;
+        // A killed editor has no exit status until its last thread has ended, a moment after it is listed as dead.
+        let is_dead = |pid| matches!(Process::find(pid), Ok(None));
+        !matches!(child.try_wait(), Ok(None)) || child.id().is_some_and(is_dead)
     }
 }
 

@@ -29,8 +29,8 @@ use super::{dialogs::Modal, file_list::is_idle, tab_watch};
 use crate::base::{frames, log_tap, unreadable};
 
 pub(crate) use self::{
-    notices::{begin_call, notes},
-    pending::{held_files, note_edits_discarded, note_scene_saved, start, take_saved_files},
+    notices::{begin_call, notes, post_note},
+    pending::{held_files, is_outdated, note_edits_discarded, note_scene_saved, start, take_saved_files},
     rebuild::{rebuild_if_behind, replace_front},
     resources::discard_edits,
     scenes::check_front_tab,
@@ -116,6 +116,7 @@ pub(crate) async fn run(discarded: &[String]) -> Result<Outcome> {
         );
     }
     frames::settle().await;
+    pending::check_texts()?;
     let mut changes = pending::take();
     let mut outcome = Outcome::default();
     if !changes.is_empty() {
@@ -140,7 +141,7 @@ async fn take_in(changes: &Changes, discarded: &[String], outcome: &mut Outcome)
     registry::update_scripts(changes)?;
     settings::take_in(changes, outcome);
     scripts::reload(changes, outcome);
-    resources::reload(changes, &edited_resources, outcome)?;
+    resources::reload(changes, &edited_resources, outcome);
     holders.restore();
     tab_watch::renew_records()?;
     scenes::reload_cached(changes, &moves)

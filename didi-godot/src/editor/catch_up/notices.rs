@@ -2,7 +2,7 @@
 
 use std::{
     cell::RefCell,
-    collections::{HashMap, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
 };
 
 use didi_core::{Object, members};
@@ -12,7 +12,10 @@ use serde::Serialize;
 use super::{scenes, settings};
 use crate::{
     base::{engine, resources, unreadable},
-    editor::dialogs::{Description, Modal},
+    editor::{
+        dialogs::{Description, Modal},
+        unsaved_edits,
+    },
 };
 
 const CAPACITY: usize = 4096;
@@ -40,6 +43,8 @@ struct Board {
     posted: usize,
     /// How many of those each client has been told of, or has come too late for.
     told: HashMap<String, usize>,
+    /// Each client with each scene whose inherited edits it has been told of. No client comes too late for those.
+    told_of_inherited: HashSet<(String, String)>,
 }
 
 #[derive(Serialize)]
@@ -65,6 +70,10 @@ pub(super) fn post(notice: Notice) {
         board.notices.push_back(notice);
         board.posted += 1;
     });
+}
+
+pub(crate) fn post_note(path: &str, note: String) {
+    post(Notice::new(path, note));
 }
 
 /// Also tells the person, whose edits they may be.
@@ -93,6 +102,13 @@ pub(crate) fn notes(client: &str) -> Object {
         let unread = board.posted - std::mem::replace(told, board.posted);
         board.notices.iter().skip(board.notices.len().saturating_sub(unread)).cloned().collect()
     });
+    for scene in unsaved_edits::scenes_with_inherited() {
+        if BOARD.with_borrow_mut(|board| board.told_of_inherited.insert((client.into(), scene.clone()))) {
+            let note =
+                "Its tab has the unsaved edits of an editor that has ended. Save it, or close it with discard_unsaved.";
+            disk_notes.push(Notice::new(&scene, note));
+        }
+    }
     for file in scenes::conflicts() {
         let note = "It has changed on disk, and its tab has unsaved edits. Answers are about the tab, which cannot be saved over the file.";
         disk_notes.push(Notice::new(&file, note));

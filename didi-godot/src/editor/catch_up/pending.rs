@@ -5,6 +5,7 @@ use std::{
     collections::{BTreeMap, HashMap, HashSet},
 };
 
+use didi_core::Result;
 use didi_tools::editor::EXPORT_PRESETS;
 use godot::{
     classes::{ResourceLoader, Script},
@@ -119,6 +120,20 @@ pub(super) fn has_outdated_copies() -> bool {
     has_changes() && PENDING.with_borrow(|pending| pending.outdated().next().is_some())
 }
 
+/// Whether the editor's copy of a file is older than the file, as far as the disk has been heard from.
+pub(crate) fn is_outdated(path: &str) -> bool {
+    has_changes() && PENDING.with_borrow(|pending| pending.0.get(path).is_some_and(|changed| changed.is_outdated))
+}
+
+/// Refuses if a file may have changed under a tab whose unsaved text would be overlooked, and later saved over it.
+pub(super) fn check_texts() -> Result<()> {
+    let with_shaders = PENDING.with_borrow(|pending| pending.outdated().any(files::is_shader));
+    match editor::check_texts(with_shaders) {
+        Err(refusal) if has_changes() => Err(refusal),
+        _ => Ok(()),
+    }
+}
+
 pub(super) fn take() -> Changes {
     note(look(Listing::all_changes));
     PENDING.take()
@@ -180,7 +195,8 @@ fn note(changes: Vec<Change>) {
     let extensions = ResourceLoader::singleton().get_recognized_extensions_for_type("");
     let extensions: HashSet<_> =
         extensions.as_slice().iter().map(|extension| extension.to_lower().to_string()).collect();
-    let open_texts = editor::open_texts(false).unwrap_or_default();
+    let open_texts = editor::open_texts(false);
+    let may_miss_tabs = editor::check_texts(false).is_err();
 
     for Change { path, alters_the_list } in changes {
         if let Some(main) = main_file(&path) {
@@ -192,7 +208,10 @@ fn note(changes: Vec<Change>) {
         let held = resources::cached(&path);
         let is_held = held.is_some() || open_texts.iter().any(|text| text.path == path);
         let extension = path.rsplit_once('.').unwrap_or_default().1.to_lowercase();
-        let matters = is_held || extensions.contains(&extension) || [settings::PATH, EXPORT_PRESETS].contains(&&*path);
+        let matters = is_held
+            || may_miss_tabs
+            || extensions.contains(&extension)
+            || [settings::PATH, EXPORT_PRESETS].contains(&&*path);
         if !matters || is_as_the_editor_saved_it(&path) {
             continue;
         }
@@ -225,7 +244,7 @@ fn drop_what_the_editor_has() {
     if outdated.is_empty() {
         return;
     }
-    let texts = editor::open_texts(outdated.iter().any(|path| files::is_shader(path))).unwrap_or_default();
+    let texts = editor::open_texts(outdated.iter().any(|path| files::is_shader(path)));
     let is_current = |path: &&String| {
         if files::is_scene(path) || files::is_imported(path) || !files::on_disk(path).exists() {
             return false;

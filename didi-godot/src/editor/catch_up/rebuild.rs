@@ -21,7 +21,9 @@ use crate::{
         silently,
         unreadable::why_unreadable,
     },
-    editor::{self, action::manager, moves, rescue::Rescue, save, tab_watch, tabs},
+    editor::{
+        self, action::manager, internals::Internal, moves, rescue::Rescue, save, tab_watch, tabs, widgets::top_node,
+    },
 };
 
 /// All that a tab holds.
@@ -170,6 +172,8 @@ pub(crate) async fn replace_front(packed: &Gd<PackedScene>, moved: Option<&Scene
 }
 
 fn instantiate(packed: &Gd<PackedScene>, scene: &Scene) -> Result<Gd<Node>> {
+    // Nodes that no tab could be given would never be freed.
+    Internal::RootSetter.check()?;
     let root = silently(|| packed.instantiate_ex().edit_state(GenEditState::MAIN).done());
     let mut root = root.ok_or_else(|| cannot_rebuild(scene))?;
     root.set_scene_file_path(&scene.root.get_scene_file_path());
@@ -183,8 +187,7 @@ fn cannot_rebuild(scene: &Scene) -> Error {
 /// Puts `root` in the place of the scene in front, whose nodes are freed.
 fn swap_root(scene: Scene, root: &Gd<Node>, is_dirty: bool) -> Result<()> {
     let editor = engine::interface()?;
-    let top = editor.get_base_control().and_then(|base| base.get_parent());
-    let mut top = top.ok_or_else(|| cannot_rebuild(&scene))?;
+    let mut top = top_node().ok_or_else(|| Internal::RootSetter.refusal())?;
     let mut histories = manager()?;
     let history = histories.get_object_history_id(&scene.root);
     tab_watch::note_behind(&scene);

@@ -28,11 +28,11 @@ use crate::{
     editor::{self, OpenText, edited_mark, edits, rescue::Rescue, resource_files},
 };
 
-fn open_texts(changes: &Changes) -> Result<Vec<OpenText>> {
+fn open_texts(changes: &Changes) -> Vec<OpenText> {
     let outdated: HashSet<_> = changes.outdated().collect();
-    let mut texts = editor::open_texts(outdated.iter().any(|path| files::is_shader(path)))?;
+    let mut texts = editor::open_texts(outdated.iter().any(|path| files::is_shader(path)));
     texts.retain(|text| outdated.contains(&*text.path));
-    Ok(texts)
+    texts
 }
 
 /// The outdated files that the editor loads just as they are, with its copy of each.
@@ -47,7 +47,7 @@ fn held(changes: &Changes) -> impl Iterator<Item = (&str, Gd<Resource>)> {
 pub(super) fn keep_unsaved_edits(changes: &Changes, discarded: &[String]) -> Result<HashSet<String>> {
     let mut rescue = Rescue::new();
     let mut mergeable = HashSet::new();
-    for text in open_texts(changes)?.iter().filter(|text| text.is_unsaved() && !discarded.contains(&text.path)) {
+    for text in open_texts(changes).iter().filter(|text| text.is_unsaved() && !discarded.contains(&text.path)) {
         // The tab of a file that has gone stays as it is.
         if resources::source(&text.path).is_ok_and(|source| !source.lines().eq(text.text().lines())) {
             notices::post_conflict(&text.path, rescue.text(&text.text(), &text.path)?);
@@ -97,7 +97,7 @@ fn load(path: &str) -> Result<Gd<Resource>, String> {
     silently(|| resources::load_anew(path)).map_err(|_| "it does not load.".into())
 }
 
-pub(super) fn reload(changes: &Changes, mergeable: &HashSet<String>, outcome: &mut Outcome) -> Result<()> {
+pub(super) fn reload(changes: &Changes, mergeable: &HashSet<String>, outcome: &mut Outcome) {
     for path in changes.written().filter(|path| path.ends_with(".tres") && resources::cached(path).is_none()) {
         evict(&embedded_in(path).unwrap_or_default());
     }
@@ -116,7 +116,7 @@ pub(super) fn reload(changes: &Changes, mergeable: &HashSet<String>, outcome: &m
             }
         }
     }
-    for mut text in open_texts(changes)? {
+    for mut text in open_texts(changes) {
         if let Ok(source) = resources::source(&text.path) {
             text.show_saved(&source);
             outcome.reloaded.insert(text.path.clone());
@@ -129,7 +129,6 @@ pub(super) fn reload(changes: &Changes, mergeable: &HashSet<String>, outcome: &m
     if changes.contains(&bus_layout) {
         outcome.note(&bus_layout, reload_buses(&bus_layout));
     }
-    Ok(())
 }
 
 /// Gives up the unsaved edits of a resource file.

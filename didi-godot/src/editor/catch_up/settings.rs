@@ -68,7 +68,7 @@ pub(crate) fn adopt(changed: &[(String, Option<String>)]) -> Result<(), String> 
         settings.set_setting(name, &value);
     }
     if changed.iter().any(|(name, _)| name.starts_with("autoload/")) {
-        let list = editor::autoload_list().filter(|list| list.has_method("update_autoload"));
+        let list = editor::autoload_list();
         let mut list = list.ok_or("The editor's scripts will not see the change of autoloads until it restarts.")?;
         list.call("update_autoload", &[]);
     }

@@ -1,6 +1,6 @@
 //! One file's way through a save: a trial before it, and the same check of what was really written.
 
-use std::fs;
+use std::{collections::HashSet, fs};
 
 use didi_core::{Error, Result};
 use didi_tools::{
@@ -19,7 +19,7 @@ use crate::{
         scene::{Scene, branch},
         silently, unreadable,
     },
-    editor::{edited_mark, edits},
+    editor::{edited_mark, edits, tab_watch},
 };
 
 pub(super) struct FileSave {
@@ -156,19 +156,34 @@ fn text_of(path: &str) -> Result<String> {
     resources::as_text(&loaded.map_err(|_| files::unloadable(format!("{path} does not load.")))?)
 }
 
-/// A file can change the nodes inside an instance without marking that as editable. The engine loads
-/// such changes, but saves them only with the mark.
 fn keep_overrides(scene: &Scene, document: &Document<'_>, holdings: &Holdings) {
+    for instance in unmarked_in(scene, document, holdings) {
+        scene.root.clone().set_editable_instance(&instance, true);
+    }
+}
+
+/// A file can change the nodes inside an instance without marking that as editable. The engine loads
+/// such changes, but packs them only with the mark. These are the instances that need it.
+pub(crate) fn unmarked_instances(scene: &Scene) -> Vec<Gd<Node>> {
+    let find = || {
+        let own = scene.file().filter(|own| !tab_watch::changed_on_disk(own))?;
+        let text = silently(|| text_of(&own)).ok()?;
+        let document = parse(&text).ok()?;
+        Some(unmarked_in(scene, &document, &Holdings::of_scene(scene, &own, &document)))
+    };
+    Vec::from_iter(find().unwrap_or_default())
+}
+
+fn unmarked_in(scene: &Scene, document: &Document<'_>, holdings: &Holdings) -> HashSet<Gd<Node>> {
     let marked: Vec<_> =
         document.sections_named("editable").filter_map(|section| holdings.node(section.text("path")?)).collect();
+    let mut unmarked = HashSet::new();
     for section in document.sections_named("node") {
         let Some(Subject::Node(path)) = Subject::of(section) else { continue };
         let above = std::iter::successors(holdings.node(&path), |node| node.get_parent());
-        for instance in above.take_while(|node| *node != scene.root).filter_map(|node| node.get_owner()) {
-            // An instance that the file does mark has lost the mark by an edit.
-            if instance != scene.root && !marked.contains(&instance) {
-                scene.root.clone().set_editable_instance(&instance, true);
-            }
-        }
+        let owners = above.take_while(|node| *node != scene.root).filter_map(|node| node.get_owner());
+        // An instance that the file does mark has lost the mark by an edit.
+        unmarked.extend(owners.filter(|instance| *instance != scene.root && !marked.contains(instance)));
     }
+    unmarked
 }

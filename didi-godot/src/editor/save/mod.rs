@@ -22,7 +22,8 @@ use godot::{classes::Engine, prelude::*};
 
 use self::file::FileSave;
 use super::{
-    catch_up, dirty_state, edited_mark, file_list::register_file, rescue::Rescue, resource_files, tab_watch, tabs,
+    catch_up, dirty_state, edited_mark, file_list::register_file, internals::Internal, rescue::Rescue, resource_files,
+    tab_watch, tabs,
 };
 use crate::base::{
     effects,
@@ -34,7 +35,7 @@ use crate::base::{
     silently, unreadable,
 };
 
-pub(crate) use self::file::whole_text;
+pub(crate) use self::file::{unmarked_instances, whole_text};
 
 const MAX_FINDINGS: usize = 200;
 /// A new version of Godot may drop a default from each tile of a tile set.
@@ -103,6 +104,11 @@ struct Save {
 
 impl Save {
     fn check(scene: Scene, path: String, overwrite: bool) -> Result<Self> {
+        Internal::SaveSignals.check()?;
+        // Only the tab says whether a save has worked.
+        if dirty_state(&scene)? == DirtyState::Unchecked {
+            return Err(Internal::SceneTabs.refusal());
+        }
         let scene_file = match scene.file() {
             Some(own) if !overwrite && !tab_watch::changed_on_disk(&own) => FileSave::of_scene(&scene, &own, &path)?,
             _ => FileSave::of_tab_alone(&scene, &path)?,

@@ -63,7 +63,17 @@ impl Method {
             Callee::Reader(signature) | Callee::ReaderOfScripts(signature) if !signature.takes(arguments) => {
                 Err(unfit(name, arguments))
             }
-            Callee::Reader(_) => special_case(objects, object, name, arguments).unwrap_or_else(call),
+            Callee::Reader(_) => {
+                if let Some(answer) = special_case(objects, object, name, arguments) {
+                    return answer;
+                }
+                // The silent call comes first, because only that tells arguments of the wrong types.
+                let value = call()?;
+                if !arguments.is_empty() {
+                    objects.check_arguments(object, &self.interned, arguments)?;
+                }
+                Ok(value)
+            }
             Callee::ReaderOfScripts(_) => run_script(call)?,
             Callee::Get(last) => {
                 let wanted = only_text()?;

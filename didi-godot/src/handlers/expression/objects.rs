@@ -8,11 +8,14 @@ use godot::{
     prelude::*,
 };
 
-use super::{forbidden, round::Identity, scripts::Declared};
-use crate::base::{classes, log_tap, scene::Scene};
+use super::{forbidden, round::Identity, scripts::Declared, unreadable};
+use crate::base::{classes, log_tap, scene::Scene, singletons};
 
 /// It gives the variables as they are stored, whatever getters they have.
 const RAW_READER: &str = "@tool\nfunc read(object: Object) -> Dictionary:\n\treturn inst_to_dict(object)\n";
+/// The function's name marks what the engine logs during the call, for `Cause::is_about_expression`.
+const CALLER: &str = "@tool\nfunc call_for_didi_expression(object: Object, method: StringName, arguments: Array) -> void:\n\
+    \tobject.callv(method, arguments)\n";
 
 /// The objects that an expression can reach, and what it may do with them.
 pub(super) struct Objects {
@@ -20,11 +23,12 @@ pub(super) struct Objects {
     pub runs_scripts: bool,
     declared: HashMap<Option<InstanceId>, Rc<Declared>>,
     raw_reader: Option<Gd<RefCounted>>,
+    caller: Option<Gd<RefCounted>>,
 }
 
 impl Objects {
     pub(super) fn new(scene: Scene) -> Self {
-        Self { scene, runs_scripts: false, declared: HashMap::new(), raw_reader: None }
+        Self { scene, runs_scripts: false, declared: HashMap::new(), raw_reader: None, caller: None }
     }
 
     pub(super) fn declared(&mut self, script: Option<Gd<Script>>) -> Rc<Declared> {
@@ -38,6 +42,30 @@ impl Objects {
             unmade => unmade.insert(classes::from_source(RAW_READER)?),
         };
         Ok(reader.call("read", vslice![*object]).try_to().unwrap_or_default())
+    }
+
+    /// Fails if the engine objects to these arguments of a getter, for which it would answer with a default.
+    ///
+    /// The engine only logs its objection, and tells no logger unless it may also print. So the line does reach the
+    /// engine's own output, with a mark by which Didi leaves it out of the game's log and errors.
+    pub(super) fn check_arguments(
+        &mut self,
+        object: &Gd<Object>,
+        method: &StringName,
+        arguments: &[Variant],
+    ) -> Result<()> {
+        let caller = match &mut self.caller {
+            Some(caller) => caller,
+            unmade => unmade.insert(classes::from_source(CALLER)?),
+        };
+        let mut engine = singletons::engine();
+        engine.set_print_error_messages(true);
+        caller.call("call_for_didi_expression", vslice![*object, *method, VarArray::from(arguments)]);
+        engine.set_print_error_messages(false);
+        match log_tap::take_objection() {
+            Some(objection) => Err(unreadable(format!("{}.{method}() failed: {objection:.300}", object.get_class()))),
+            None => Ok(()),
+        }
     }
 
     /// Refuses `action`, which would run a script's code, unless the caller has chosen that.

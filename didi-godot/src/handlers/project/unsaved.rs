@@ -6,7 +6,7 @@ use godot::prelude::*;
 
 use crate::{
     base::{files, frames, resources, unreadable},
-    editor::{self, OpenText, edited_mark},
+    editor::{self, edited_mark},
 };
 
 pub(super) async fn find(op: FindUnsaved) -> Result<Vec<String>> {
@@ -17,13 +17,11 @@ pub(super) async fn find(op: FindUnsaved) -> Result<Vec<String>> {
         // It could not be rebuilt, and would save the old state of its instances as its own.
         unsaved.extend((op.everywhere || scene.files().any(|file| is_at_stake(&file))).then(|| scene.title()));
     }
-    let texts = editor::open_texts(op.everywhere || op.paths.iter().any(|path| files::is_shader(path)))?;
+    let texts = editor::unsaved_texts(op.everywhere || op.paths.iter().any(|path| files::is_shader(path)))?;
     let inspected = op.paths.iter().filter_map(|path| resources::cached(path)).filter(is_edited_by_hand);
     let resources =
         editor::resource_files::unsaved().into_iter().chain(inspected).map(|file| file.get_path().to_string());
-    unsaved.extend(
-        texts.into_iter().filter(OpenText::is_unsaved).map(|text| text.path).chain(resources).filter(is_at_stake),
-    );
+    unsaved.extend(texts.into_iter().chain(resources).filter(is_at_stake));
     Ok(unsaved.into_iter().collect())
 }
 

@@ -9,7 +9,7 @@ use crate::{
         property::Assignment,
         scene::Scene,
     },
-    editor::{MenuItem, Prepared},
+    editor::{MenuItem, Prepared, internals::DEBUG_ITEMS},
 };
 
 fn pose(camera: &Gd<Camera3D>) -> CameraPose {
@@ -54,11 +54,9 @@ pub(super) fn place_camera(op: SetCameraTransform, scene: &Scene) -> Result<Prep
     }))
 }
 
-const DEBUG_ITEMS: [&str; 2] = ["Visible Collision Shapes", "Visible Navigation"];
-
 fn debug_draw() -> Result<DebugDraw> {
     let [collision_shapes, navigation_mesh] =
-        DEBUG_ITEMS.map(|name| MenuItem::named(name).map(|item| item.is_checked()));
+        DEBUG_ITEMS.map(|name| MenuItem::of_debug_menu(name).map(|item| item.is_checked()));
     Ok(DebugDraw { collision_shapes: collision_shapes?, navigation_mesh: navigation_mesh? })
 }
 
@@ -66,7 +64,7 @@ pub(super) async fn toggle_debug_draw(op: ToggleDebugDraw) -> Result<Planned<Deb
     let previous = debug_draw()?;
     Ok(Planned::new(Plan::changing("the Debug menu", &previous), async move {
         for (name, wanted) in DEBUG_ITEMS.into_iter().zip([op.collision_shapes, op.navigation_mesh]) {
-            let item = MenuItem::named(name)?;
+            let item = MenuItem::of_debug_menu(name)?;
             if wanted == Some(!item.is_checked()) {
                 item.press();
             }

@@ -3,7 +3,6 @@
 mod aids;
 mod photograph;
 mod photographer;
-mod screens;
 mod strip;
 
 use crate::{editor::ghosts, router::Router};

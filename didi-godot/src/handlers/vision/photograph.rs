@@ -2,13 +2,13 @@ use didi_core::{Error, Remedy, Result, Status};
 use didi_tools::vision::{Pass, Photograph, Photos, ScreenSwitch, View};
 use godot::{classes::Viewport, prelude::*};
 
-use super::{
-    photographer::{self, Photographer},
-    screens,
-};
-use crate::base::{
-    engine,
-    scene::{Scene, branch},
+use super::photographer::{self, Photographer};
+use crate::{
+    base::{
+        engine,
+        scene::{Scene, branch},
+    },
+    editor::screens,
 };
 
 const MIN_EDGE: f32 = 8.0;
@@ -31,10 +31,9 @@ pub(super) async fn take(op: Photograph) -> Result<Photos> {
     if op.framing.needs_own_view() {
         return shoot_beside_editor(&scene, &op);
     }
-    let showing = screens::showing();
-    let view = op.view.unwrap_or_else(|| usual_view(&scene, showing, &op));
+    let view = op.view.unwrap_or_else(|| usual_view(&scene, &op));
     let screen = screens::name_of(view);
-    if showing == Some(screen) {
+    if screens::shows(view) {
         return shoot_editor(view, &op);
     }
     if !op.select_main_screen {
@@ -42,29 +41,26 @@ pub(super) async fn take(op: Photograph) -> Result<Photos> {
         return Err(Error::new(Status::CONFLICT, message, Remedy::retry_with("select_main_screen", true))
             .coded("viewport_not_showing"));
     }
+    let showing = screens::showing();
     screens::show(screen).await?;
     let photos = shoot_editor(view, &op);
-    if let Some(previous) = showing {
+    if let Some(previous) = &showing {
         screens::show(previous).await?;
     }
     let main_screen_restored = showing.is_some() && screens::showing() == showing;
-    let switch = ScreenSwitch {
-        main_screen_selected: screen.into(),
-        previous_main_screen: showing.map(Into::into),
-        main_screen_restored,
-    };
+    let switch =
+        ScreenSwitch { main_screen_selected: screen.into(), previous_main_screen: showing, main_screen_restored };
     Ok(Photos { switch: Some(switch), ..photos? })
 }
 
 /// The one that is showing, unless the scene has nothing to draw there.
-fn usual_view(scene: &Scene, showing: Option<&str>, op: &Photograph) -> View {
+fn usual_view(scene: &Scene, op: &Photograph) -> View {
     let has = |class: &str| branch::nodes(&scene.root).any(|node| node.is_class(class));
-    match showing {
-        _ if op.passes != [Pass::Color] => View::Space,
-        Some("2D") if has("CanvasItem") => View::Canvas,
-        _ if scene.root.is_class("CanvasItem") || !has("Node3D") => View::Canvas,
-        _ => View::Space,
+    if op.passes != [Pass::Color] {
+        return View::Space;
     }
+    let shows_its_canvas = screens::shows(View::Canvas) && has("CanvasItem");
+    if shows_its_canvas || scene.root.is_class("CanvasItem") || !has("Node3D") { View::Canvas } else { View::Space }
 }
 
 /// A view that is made for the picture needs none of the editor's screens.
@@ -76,6 +72,11 @@ fn shoot_beside_editor(scene: &Scene, op: &Photograph) -> Result<Photos> {
 }
 
 fn shoot_editor(view: View, op: &Photograph) -> Result<Photos> {
+    // A hidden view still has the picture that it drew last.
+    if !screens::shows(view) {
+        let message = format!("The editor did not show its {} screen.", screens::name_of(view));
+        return Err(Error::new(Status::CONFLICT, message, Remedy::field("scene_path")).coded("viewport_not_showing"));
+    }
     let editor = engine::interface()?;
     let viewport = if view == View::Space { editor.get_editor_viewport_3d() } else { editor.get_editor_viewport_2d() };
     let viewport = viewport.ok_or_else(|| engine::refused("The editor has no such view."))?;

@@ -4,7 +4,7 @@ use didi_core::{Destroy, Op, Policy};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::UnsavedEdit;
+use super::{EditId, UnsavedEdit};
 use crate::requests::{policies::IN_EDITOR, scene::SceneMoves};
 
 /// End the editor, as [`Quit`](super::Quit) does, and say how another can go on with its unsaved edits.
@@ -29,7 +29,7 @@ pub struct TakeOverEdits {
     pub resources: Vec<UnsavedFile>,
 }
 
-/// A file whose newest version is a copy in `.didi/unsaved`.
+/// A file whose newest version is a copy that another editor has made.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[doc(hidden)]
 pub struct UnsavedFile {
@@ -41,6 +41,8 @@ pub struct UnsavedFile {
     pub digest: Option<u64>,
     /// For a scene, the nodes that have moved, which its next save has to repair the project for.
     pub moves: Option<SceneMoves>,
+    /// For a scene, the last edit that the copy has from each editor.
+    pub edits: Vec<EditId>,
 }
 
 impl Op for TakeOverEdits {

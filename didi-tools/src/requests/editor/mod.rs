@@ -4,6 +4,7 @@ mod activity;
 mod files;
 mod handover;
 mod history;
+mod internals;
 mod life;
 mod save;
 mod uids;
@@ -12,4 +13,4 @@ mod unsaved;
 pub use self::{activity::*, handover::*, history::*, save::*};
 // These are between the server and its own addon, and change with the build.
 #[doc(hidden)]
-pub use self::{files::*, life::*, uids::*, unsaved::*};
+pub use self::{files::*, internals::*, life::*, uids::*, unsaved::*};

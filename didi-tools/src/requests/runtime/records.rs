@@ -60,6 +60,13 @@ impl Cause {
     /// The `error_type` of an error that stopped a script, or kept it from compiling.
     pub const SCRIPT: u8 = 2;
 
+    /// Whether it is the engine's objection to a call in an expression. That fails the expression, and is no fault of
+    /// the game's. The addon makes such calls through a function of this name, which the backtrace shows.
+    #[doc(hidden)]
+    pub fn is_about_expression(&self) -> bool {
+        self.stack.first().is_some_and(|top| top.function == "call_for_didi_expression")
+    }
+
     /// The line to look at: its own if that is in the project, or else that of the script that was running.
     pub fn place(&self) -> &Location {
         match self.stack.first() {
