@@ -84,6 +84,7 @@ pub use self::{
 #[cfg(feature = "server")]
 pub use self::{
     install::HOST_TERMS,
+    process::{DESKTOP_VARIABLES, desktop_alias},
     project::index,
     tools::{
         BOILERPLATE, GUIDE, SYNONYMS,

@@ -121,6 +121,8 @@ fn setup_upgrades_an_entry_that_it_wrote_before() {
     project.write(".mcp.json", json!({ "mcpServers": { "didi": entry } }).to_string());
     assert!(project.didi(&["setup", "--client", "claude-code"]).status.success());
     let mut upgraded = entry;
+    upgraded["command"] = "./addons/didi/bin/didi".into();
+    upgraded["args"][1] = ".".into();
     upgraded["args"].as_array_mut().unwrap().push("--assistant".into());
     assert_eq!(parse(&project.read(".mcp.json"))["mcpServers"]["didi"], upgraded);
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use didi_core::{Profile, ToolListing};
-use didi_tools::project::Project;
+use didi_tools::project::{ChosenGodot, Project};
 
 use crate::{
     app::App,
@@ -16,7 +16,10 @@ use crate::{
 };
 
 /// `None` if it has no entry for the project.
-pub(super) fn check(client: Client, project: &Project) -> Option<Outcome> {
+pub(super) fn check(client: &'static Client, project: &Project) -> Option<Outcome> {
+    if client.is_bystander_in(project) {
+        return None;
+    }
     match Config::open(client, project).and_then(|config| Ok(config.entry()?.map(|entry| (config, entry)))) {
         Ok(found) => found.map(|(config, entry)| check_entry(&config, &entry)),
         // It may have nothing to do with this project.
@@ -29,7 +32,7 @@ pub(super) fn check(client: Client, project: &Project) -> Option<Outcome> {
 pub(super) fn given_godot(project: &Project) -> Option<PathBuf> {
     Client::ALL.into_iter().find_map(|client| {
         let config = Config::open(client, project).ok()?;
-        let Target::At(godot) = config.place.executable(&config.entry().ok()??.env.godot?) else { return None };
+        let Target::At(godot) = config.place.executable(config.entry().ok()??.godot()?) else { return None };
         Some(godot)
     })
 }
@@ -62,14 +65,27 @@ fn check_entry(config: &Config<'_>, entry: &Entry) -> Outcome {
         entry.is_switched_off().then(|| Fault::new(format!("{path} has the server switched off."), "Switch it on."));
     let another_didi = matches!(&command, Target::At(other) if !program::is_at(other))
         .then(|| fault(format!("starts another Didi, {}", entry.command), ""));
-    let lost_godot = entry.env.godot.as_ref().filter(|godot| place.executable(godot) == Target::Nothing).map(|godot| {
+    let lost_godot = entry.godot().filter(|godot| place.executable(godot) == Target::Nothing).map(|godot| {
         fault(format!("sets GODOT_BIN to {godot}, which is not an executable"), " --config-only --godot <its path>")
     });
-    let too_many = place.client.tool_limit().filter(|limit| tools > *limit).map(|limit| {
+    let lost_choice = ChosenGodot::of(place.project).filter(|godot| which::which(godot).is_err()).map(|godot| {
+        let detail = format!("{} names {}, which is not an executable.", ChosenGodot::FILE, godot.display());
+        Fault::new(detail, "Run `didi setup --config-only --godot <its path>`, or delete that file.")
+    });
+    let too_many = place.client.tool_limit.filter(|limit| tools > *limit).map(|limit| {
         let detail = format!("{path} lists {tools} tools, and {} may take only {limit}.", place.client.title());
         Fault::new(detail, "Remove --tools and --toolsets from the entry, and run `didi setup`.")
     });
-    let doubt = switched_off.or(another_didi).or(lost_godot).or(too_many);
+    let personal = place
+        .is_needlessly_personal(entry)
+        .then(|| fault("has paths of this machine, which will not work for a teammate".into(), ""));
+    let withheld = entry
+        .lacks_variables(place.client)
+        .then(|| fault("does not pass on the variables that Godot needs, such as those of the display".into(), ""));
+    let doubt = [switched_off, another_didi, lost_godot, lost_choice, too_many, personal, withheld]
+        .into_iter()
+        .flatten()
+        .next();
     Ok(doubt.map_or_else(|| Done::Checked(format!("{path} starts this server, with {tools} tools.")), Done::Doubted))
 }
 

@@ -1,50 +1,53 @@
 //! Which clients a run of `didi setup` is for.
 
-use clap::ValueEnum;
+use std::sync::LazyLock;
+
+use clap::{ValueEnum, builder::PossibleValue};
 use didi_tools::project::Project;
 
 use super::clients::{Client, Config};
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy)]
 pub(super) enum Choice {
-    /// .mcp.json
-    ClaudeCode,
-    /// claude_desktop_config.json, which is outside the project
-    ClaudeDesktop,
-    /// .cursor/mcp.json
-    Cursor,
-    /// .vscode/mcp.json
-    Vscode,
-    /// .codex/config.toml
-    Codex,
-    /// The four whose config is in the project
+    One(&'static Client),
     All,
-    /// Only the addon
     None,
 }
 
+impl ValueEnum for Choice {
+    fn value_variants<'a>() -> &'a [Self] {
+        static CHOICES: LazyLock<Vec<Choice>> =
+            LazyLock::new(|| Client::ALL.into_iter().map(Choice::One).chain([Choice::All, Choice::None]).collect());
+        &CHOICES
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::One(client) => PossibleValue::new(client.name()).help(client.help()),
+            Self::All => PossibleValue::new("all").help("Those whose config is in the project"),
+            Self::None => PossibleValue::new("none").help("Only the addon"),
+        })
+    }
+}
+
 impl Choice {
-    fn includes(self, client: Client) -> bool {
+    fn includes(self, client: &Client) -> bool {
         match self {
-            Self::ClaudeCode => client == Client::ClaudeCode,
-            Self::ClaudeDesktop => client == Client::ClaudeDesktop,
-            Self::Cursor => client == Client::Cursor,
-            Self::Vscode => client == Client::VsCode,
-            Self::Codex => client == Client::Codex,
+            Self::One(chosen) => client == chosen,
             Self::All => !client.is_user_wide(),
             Self::None => false,
         }
     }
 }
 
-pub(super) fn named(choices: &[Choice]) -> Vec<Client> {
+pub(super) fn named(choices: &[Choice]) -> Vec<&'static Client> {
     those(|client| choices.iter().any(|choice| choice.includes(client)))
 }
 
 /// Those that have an entry, or else that the project has files of, or else that are installed.
 ///
 /// The first that gives any decides, so that a later run adds no client that the first one left out.
-pub(super) fn guessed(project: &Project) -> Vec<Client> {
+pub(super) fn guessed(project: &Project) -> Vec<&'static Client> {
     let guesses = [
         configured(project),
         those(|client| client.is_used_in(project)),
@@ -54,13 +57,14 @@ pub(super) fn guessed(project: &Project) -> Vec<Client> {
 }
 
 /// Those that have an entry for the project, or a config in it that may hide one.
-pub(super) fn configured(project: &Project) -> Vec<Client> {
+pub(super) fn configured(project: &Project) -> Vec<&'static Client> {
     those(|client| match Config::open(client, project) {
+        _ if client.is_bystander_in(project) => false,
         config if client.is_user_wide() => config.is_ok_and(|config| config.serves_the_project()),
         config => !matches!(config.and_then(|config| config.entry()), Ok(None)),
     })
 }
 
-fn those(is_one: impl Fn(Client) -> bool) -> Vec<Client> {
-    Client::ALL.into_iter().filter(|client| is_one(*client)).collect()
+fn those(is_one: impl Fn(&'static Client) -> bool) -> Vec<&'static Client> {
+    Client::ALL.into_iter().filter(|client| is_one(client)).collect()
 }

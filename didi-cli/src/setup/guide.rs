@@ -1,6 +1,6 @@
-//! The block in `AGENTS.md` or `CLAUDE.md` that tells an assistant to use Didi.
+//! The block in `AGENTS.md`, or in a client's own file, that tells an assistant to use Didi.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{collections::BTreeSet, ops::Range, slice};
 
 use didi_tools::project::Project;
 
@@ -11,14 +11,44 @@ use super::{
 };
 
 const AGENTS: &str = "AGENTS.md";
-const CLAUDE: &str = "CLAUDE.md";
 const BEGIN: &str = "BEGIN didi";
 const END: &str = "END didi";
 
-pub(super) fn write(project: &Project, clients: &[Client]) -> Outcome {
+/// Where a client reads a project's instructions.
+pub(super) enum Guide {
+    None,
+    Agents,
+    /// A file of its own, which may import `AGENTS.md`.
+    Own(&'static str),
+    /// The first of these that exists. A new file is made only if none does, because it could hide the person's own.
+    FirstOf(&'static [&'static str]),
+}
+
+impl Guide {
+    fn file(&self, project: &Project) -> Option<&'static str> {
+        let name = match self {
+            Self::None => return None,
+            Self::Agents => AGENTS,
+            Self::Own(name) => name,
+            Self::FirstOf(names) => names.iter().find(|name| project.root().join(name).is_file()).unwrap_or(&AGENTS),
+        };
+        Some(if imports_agents(project, name) { AGENTS } else { name })
+    }
+
+    fn possible_files(&self) -> &[&'static str] {
+        match self {
+            Self::None => &[],
+            Self::Agents => &[AGENTS],
+            Self::Own(name) => slice::from_ref(name),
+            Self::FirstOf(names) => names,
+        }
+    }
+}
+
+pub(super) fn write(project: &Project, clients: &[&Client]) -> Outcome {
     let block =
         format!("<!-- {BEGIN}: `didi setup` rewrites this block -->\n{}<!-- {END} -->\n", include_str!("guide.md"));
-    let names: BTreeSet<_> = clients.iter().filter_map(|client| file_of(*client, project)).collect();
+    let names: BTreeSet<_> = clients.iter().filter_map(|client| client.guide.file(project)).collect();
     let mut changed = Vec::new();
     for name in &names {
         let file = TextFile::read(project.root().join(name))?;
@@ -39,7 +69,10 @@ pub(super) fn write(project: &Project, clients: &[Client]) -> Outcome {
 
 pub(super) fn remove(project: &Project) -> Outcome {
     let mut changed = Vec::new();
-    for name in [AGENTS, CLAUDE] {
+    let mut names: BTreeSet<_> = Client::ALL.into_iter().flat_map(|client| client.guide.possible_files()).collect();
+    // `.clinerules` can be a folder.
+    names.retain(|name| project.root().join(name).is_file());
+    for &name in names {
         let file = TextFile::read(project.root().join(name))?;
         let Some(block) = find_block(&file)? else { continue };
         let above = &file.text()[..block.start];
@@ -59,16 +92,9 @@ pub(super) fn remove(project: &Project) -> Outcome {
     })
 }
 
-fn file_of(client: Client, project: &Project) -> Option<&'static str> {
-    let imports_agents = || {
-        let file = TextFile::read(project.root().join(CLAUDE));
-        file.is_ok_and(|file| file.text().split_whitespace().any(|word| ["@AGENTS.md", "@./AGENTS.md"].contains(&word)))
-    };
-    match client {
-        Client::ClaudeDesktop => None,
-        Client::ClaudeCode if !imports_agents() => Some(CLAUDE),
-        _ => Some(AGENTS),
-    }
+fn imports_agents(project: &Project, name: &str) -> bool {
+    let file = TextFile::read(project.root().join(name));
+    file.is_ok_and(|file| file.text().split_whitespace().any(|word| ["@AGENTS.md", "@./AGENTS.md"].contains(&word)))
 }
 
 fn gap_after(text: &str) -> &'static str {

@@ -3,6 +3,7 @@
 pub(crate) mod addon;
 pub(crate) mod automatic;
 mod choice;
+mod chosen_godot;
 mod client_list;
 pub(crate) mod clients;
 pub(crate) mod editor;
@@ -21,9 +22,10 @@ use std::{env, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::ArgGroup;
-use didi_tools::{Godot, project::Project};
+use didi_tools::{Godot, addon::PROGRAM, project::Project};
 use serde::Serialize;
 
+pub(crate) use self::clients::no_client;
 use self::{
     choice::Choice,
     clients::{Client, Config, Wanted},
@@ -53,7 +55,7 @@ pub(crate) struct Setup {
     /// Open the project in Godot, and wait for its answer
     #[arg(long, group = "engine")]
     launch: bool,
-    /// The same with this Godot, which the clients' servers will also use
+    /// The same with this Godot, which Didi then uses for this project
     #[arg(long, value_name = "EXE", group = "engine")]
     godot: Option<PathBuf>,
     /// Start Godot with no window
@@ -68,13 +70,13 @@ pub(crate) struct Setup {
     /// Replace an addon that is newer, not this program's, or has another crate's handlers. The old one is moved to .didi/replaced-addons
     #[arg(long)]
     replace_addon: bool,
-    /// Leave AGENTS.md and CLAUDE.md alone
+    /// Leave AGENTS.md and the clients' own instruction files alone
     #[arg(long)]
     no_agent_guide: bool,
     /// Also install a skill that teaches an assistant to use Didi from the shell
     #[arg(long, conflicts_with_all = ["config_only", "print", "uninstall"])]
     skill: bool,
-    /// Write the clients' configs and nothing else
+    /// Write only the clients' configs, and the program that they start
     #[arg(long, conflicts_with_all = ["launch", "headless", "wait", "replace_addon"])]
     config_only: bool,
     /// Print one client's config, and change nothing
@@ -145,15 +147,6 @@ pub(crate) fn describe(Godot { executable, version: (major, minor), .. }: &Godot
     format!("{} is Godot {major}.{minor}.", executable.display())
 }
 
-pub(crate) fn no_client() -> Fault {
-    let mut fix =
-        "Run `didi setup --client NAME`, with claude-code, claude-desktop, cursor, vscode or codex.".to_owned();
-    if Client::ClaudeDesktop.is_installed() {
-        fix += " Claude Desktop is installed, but its config is outside the project, so it has to be named.";
-    }
-    Fault::new("No client is configured for this project.", fix)
-}
-
 struct Run<'a> {
     options: &'a Options,
     setup: &'a Setup,
@@ -177,6 +170,10 @@ impl Run<'_> {
             report.then("plugin", "Plugin", || plugin::enable(project, editors));
             report.then("state", "State", || state::ignore(project));
         }
+        let wanted = self.wanted(godot.as_ref());
+        if let Some(chosen) = wanted.godot {
+            report.then("chosen_godot", "Chosen Godot", || chosen_godot::keep(project, chosen));
+        }
 
         // One client's broken config keeps nothing else from being set up.
         let is_ready = report.is_ok();
@@ -184,9 +181,8 @@ impl Run<'_> {
         if clients.is_empty() && setup.client.is_empty() {
             report.then("clients", "Clients", || Ok(Done::Doubted(no_client())));
         }
-        let wanted = self.wanted(godot.as_ref());
         for &client in &clients {
-            report.run_if(is_ready, &client.step(), client.title(), || Config::open(client, project)?.write(&wanted));
+            report.run_if(is_ready, &client.step(), client.title(), || self.configure(client, &wanted));
         }
         if setup.config_only {
             return;
@@ -209,13 +205,26 @@ impl Run<'_> {
         }
     }
 
+    fn configure(&self, client: &'static Client, wanted: &Wanted<'_>) -> Outcome {
+        let config = Config::open(client, &self.project)?;
+        // The entry starts the project's program, which otherwise comes with the addon.
+        let is_program_new = self.setup.config_only && program::install(&self.project)?;
+        Ok(match config.write(wanted)? {
+            Done::Unchanged(detail) if is_program_new => Done::Changed(format!("Wrote {PROGRAM}. {detail}")),
+            done => done,
+        })
+    }
+
     fn uninstall(&self, report: &mut Report) {
         let Self { setup, project, editors, .. } = self;
         let is_whole = setup.client.is_empty() && !setup.config_only;
         if is_whole {
             report.then("plugin", "Plugin", || plugin::disable(project, editors));
             report.then("addon", "Addon", || addon::remove(project, editors));
-            report.then("state", "State", || state::remove_if_unused(project));
+            report.then("state", "State", || {
+                chosen_godot::forget(project)?;
+                state::remove_if_unused(project)
+            });
         }
         let is_ready = report.is_ok();
         for client in if setup.client.is_empty() { choice::configured(project) } else { choice::named(&setup.client) } {
@@ -235,6 +244,9 @@ impl Run<'_> {
         let godot = self.godot().await.transpose().map_err(refusal)?;
         let text = Config::sample(client, &self.wanted(godot.as_ref())).map_err(refusal)?;
         let sample = Sample { client: client.name(), path: client.config_path(&self.project).map_err(refusal)?, text };
+        if !self.setup.json && !self.project.program_path().exists() {
+            eprintln!("The project has no {PROGRAM} yet. `didi setup --client none` puts it there.");
+        }
         if self.setup.json { print_json(&sample) } else { print(&sample.text) }?;
         Ok(Exit::Success)
     }

@@ -12,23 +12,15 @@ use super::{
 };
 
 const SKILL: &str = include_str!("skill.md");
-const FOR_CLAUDE_CODE: &str = ".claude/skills/didi/SKILL.md";
-/// Codex, Cursor and VS Code all read this folder.
-const FOR_OTHERS: &str = ".agents/skills/didi/SKILL.md";
+pub(super) const FOR_CLAUDE_CODE: &str = ".claude/skills/didi/SKILL.md";
+pub(super) const FOR_OTHERS: &str = ".agents/skills/didi/SKILL.md";
 const PLACES: [&str; 2] = [FOR_CLAUDE_CODE, FOR_OTHERS];
 /// The last line starts with this, and has a digest of the rest. That tells an older skill from an edited one.
 const STAMP: &str = "<!-- `didi setup` renews this file unless you edit it. Digest: ";
 
 /// Where these clients look for the skill. With no such client, the user may mean any assistant.
-pub(super) fn places_for(clients: &[Client]) -> BTreeSet<&'static str> {
-    let mut places = BTreeSet::new();
-    for client in clients {
-        match client {
-            Client::ClaudeCode => places.insert(FOR_CLAUDE_CODE),
-            Client::Cursor | Client::VsCode | Client::Codex => places.insert(FOR_OTHERS),
-            Client::ClaudeDesktop => continue,
-        };
-    }
+pub(super) fn places_for(clients: &[&Client]) -> BTreeSet<&'static str> {
+    let places: BTreeSet<_> = clients.iter().filter_map(|client| client.skill).collect();
     if places.is_empty() { PLACES.into() } else { places }
 }
 
@@ -59,7 +51,7 @@ pub(super) fn write(project: &Project, places: &BTreeSet<&'static str>) -> Outco
     if written.is_empty() {
         return Ok(Done::Unchanged("It is up to date.".into()));
     }
-    Ok(Done::Changed(done + "The skill needs `didi` on the assistant's PATH."))
+    Ok(Done::Changed(done.trim_end().into()))
 }
 
 pub(super) fn remove(project: &Project) -> Outcome {

@@ -14,7 +14,7 @@ use super::{
     imports, installs,
 };
 use crate::{
-    project::{Project, off_thread},
+    project::{ChosenGodot, Project, off_thread},
     requests::addon::OLDEST_GODOT,
 };
 
@@ -63,6 +63,9 @@ async fn choose(project: Option<&Project>, open_editor: Option<&OpenEditor>) -> 
         }
         tracing::warn!("GODOT_BIN is not an executable: {}", configured.display());
         rejected = Some(configured.display().to_string());
+    }
+    if let Some(chosen) = project.and_then(ChosenGodot::of).and_then(|chosen| executable_at(&chosen)) {
+        return Located { executable: Ok(chosen), rejected, is_persons_choice: true };
     }
     if let Some(editors_own) = open_editor.and_then(|OpenEditor(find)| executable_at(&find()?)) {
         return Located { executable: Ok(editors_own), rejected, is_persons_choice: true };

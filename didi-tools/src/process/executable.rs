@@ -9,6 +9,7 @@ use std::{
 use didi_core::{Error, Remedy, Result, Status};
 use tokio::process::Command;
 
+use super::desktop;
 use crate::requests::addon::OLDEST_GODOT;
 
 const IN_MACOS_APP: &str = "Contents/MacOS/Godot";
@@ -29,6 +30,7 @@ pub(crate) fn command(godot: &Path) -> Command {
     let mut command = Command::new(godot);
     // Some clients pass on nothing but PATH, and Godot would then keep its settings in the project.
     command.stdin(Stdio::null()).envs(env::home_dir().map(|home| ("HOME", home)));
+    command.envs(desktop::variables());
     command
 }
 
@@ -37,7 +39,7 @@ pub(super) fn executable_at(path: &Path) -> Option<PathBuf> {
 }
 
 pub(crate) fn has_desktop() -> bool {
-    let is_set = |name: &&str| env::var_os(name).is_some_and(|value| !value.is_empty());
+    let is_set = |name: &&str| desktop::variable(name).is_some();
     !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(is_set)
 }
 

@@ -7,6 +7,7 @@ mod choice;
 pub(crate) mod csharp_build;
 #[cfg(feature = "bridge")]
 pub(crate) mod debugger;
+mod desktop;
 pub(crate) mod dotnet;
 pub(crate) mod drawing;
 mod edition;
@@ -31,6 +32,7 @@ mod user_dir;
 
 #[cfg(feature = "bridge")]
 pub use self::choice::Godot;
+pub use self::desktop::{DESKTOP_VARIABLES, desktop_alias};
 pub(crate) use self::{
     blender::blender,
     caches::{caches_are_current, refresh_caches},

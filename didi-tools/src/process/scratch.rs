@@ -65,7 +65,7 @@ impl Scratch {
     pub(crate) fn confine(&self, mut command: Command, project: &Path) -> Command {
         let homes = ["HOME", "APPDATA", "LOCALAPPDATA", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"];
         // With another home, the engine would not find this.
-        if env::var_os("XAUTHORITY").is_none()
+        if super::desktop::variable("XAUTHORITY").is_none()
             && let Some(authority) = env::home_dir().map(|home| home.join(".Xauthority"))
             && authority.exists()
         {

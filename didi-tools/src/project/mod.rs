@@ -2,6 +2,7 @@
 
 pub(crate) mod autoloads;
 mod checked_path;
+mod chosen_godot;
 pub(crate) mod default_settings;
 pub(crate) mod disk;
 mod empty;
@@ -26,7 +27,6 @@ use didi_core::{Context, Error, Remedy, Result, Status};
 
 use self::index::{Cache, Index};
 
-pub use self::settings::Settings;
 pub(crate) use self::{
     checked_path::CheckedPath,
     game_settings::GameSettings,
@@ -34,6 +34,7 @@ pub(crate) use self::{
     read::{BadFile, parse, read_bytes, refusal, unreadable},
     settings::split_name,
 };
+pub use self::{chosen_godot::ChosenGodot, settings::Settings};
 
 pub(crate) const PROJECT_FILE: &str = "project.godot";
 pub(crate) const SETTINGS_PATH: &str = "res://project.godot";

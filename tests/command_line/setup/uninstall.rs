@@ -9,7 +9,7 @@ fn uninstalling_gives_back_the_project_as_it_was() {
         .write(".codex/config.toml", "# Mine\r\nmodel = 'x'\r\n\r\n[mcp_servers.other]\r\nurl = 'y'\r\n\r\n[tui]\r\n");
     let before = project.everything();
     assert!(project.setup(&["--client", "all"]).ok);
-    assert_eq!(project.setup(&["--uninstall"]).states(), ["done"; 8].join(" "));
+    assert_eq!(project.setup(&["--uninstall"]).states(), ["done"; 11].join(" "));
     assert_eq!(project.everything(), before);
     assert_eq!(project.setup(&["--uninstall"]).states(), ["unchanged"; 4].join(" "));
 }

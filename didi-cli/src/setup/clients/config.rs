@@ -2,27 +2,33 @@
 
 use std::{fmt::Display, path::Path};
 
-use didi_tools::project::Project;
-use serde::de::IgnoredAny;
+use didi_tools::project::{ChosenGodot, Project};
 
 use super::{
     Client, Entry, Wanted,
-    json::Json,
+    entry::GODOT_VARIABLE,
+    json::{Json, Shape},
     place::{Place, Target},
     toml::Toml,
 };
 use crate::setup::{
+    chosen_godot,
     files::{self, TextFile},
     report::{Done, Fault, Outcome},
 };
 
 const NAME: &str = "didi";
 
+pub(super) enum Format {
+    Json(Shape),
+    Toml,
+}
+
 /// A config's text, which can be changed without losing its comments or layout.
 pub(super) trait Document: Display {
     fn server_names(&self) -> Vec<String>;
     fn server(&self, name: &str) -> Option<serde_json::Value>;
-    /// Adds the entry, or changes what differs from the one that was read. Its arguments are never fewer.
+    /// Adds the entry, or changes what differs from the one that was read. Its lists are never shorter.
     fn put(&mut self, name: &str, entry: &Entry);
     /// Removes the entry, and the list of servers if nothing else is in it.
     fn remove(&mut self, name: &str);
@@ -34,12 +40,10 @@ pub(crate) struct Config<'a> {
     document: Box<dyn Document>,
 }
 
-fn parse(client: Client, text: &str) -> Result<Box<dyn Document>, String> {
-    Ok(match client {
-        Client::Codex => Box::new(Toml::parse(text)?),
-        Client::VsCode => Box::new(Json::parse(text, "servers", true)?),
-        Client::ClaudeCode | Client::Cursor => Box::new(Json::parse(text, "mcpServers", true)?),
-        Client::ClaudeDesktop => Box::new(Json::parse(text, "mcpServers", false)?),
+fn parse(client: &'static Client, text: &str) -> Result<Box<dyn Document>, String> {
+    Ok(match &client.format {
+        Format::Json(shape) => Box::new(Json::parse(text, shape, client.timeout)?),
+        Format::Toml => Box::new(Toml::parse(text, client.timeout)?),
     })
 }
 
@@ -49,7 +53,7 @@ fn unreadable(path: &Path, why: impl Display) -> Fault {
 }
 
 impl<'a> Config<'a> {
-    pub(crate) fn open(client: Client, project: &'a Project) -> Outcome<Self> {
+    pub(crate) fn open(client: &'static Client, project: &'a Project) -> Outcome<Self> {
         let file = TextFile::read(client.config_path(project)?)?;
         let document = parse(client, file.text()).map_err(|why| unreadable(&file.path, why))?;
         Ok(Self { place: Place { client, project }, file, document })
@@ -100,8 +104,13 @@ impl<'a> Config<'a> {
         if old.as_ref().is_some_and(|old| !old.starts_didi()) {
             return Ok(Done::Unchanged(format!("{path} reaches Didi in a way of your own, which is left as it is.")));
         }
-        let new = old.clone().unwrap_or_default().updated(client, wanted)?;
+        let mut new = old.clone().unwrap_or_default().updated(client, wanted)?;
         new.options().map_err(|why| self.bad_arguments(&why))?;
+        if let Some(godot) = new.take_personal_godot(self.place)
+            && ChosenGodot::of(wanted.project).is_none()
+        {
+            chosen_godot::keep(wanted.project, &godot)?;
+        }
         if old.as_ref() == Some(&new) {
             let unchanged = || Done::Unchanged(format!("{path} is up to date."));
             return Ok(self.why_refused().map_or_else(unchanged, Done::Doubted));
@@ -112,7 +121,7 @@ impl<'a> Config<'a> {
         let before = before.map(|folder| format!(" It served {folder} until now.")).unwrap_or_default();
         Ok(match self.why_refused() {
             Some(Fault { detail, fix }) => Done::Doubted(Fault::new(format!("Wrote the entry.{before} {detail}"), fix)),
-            None => Done::Changed(format!("Wrote {path}.{before} {}", client.next_move())),
+            None => Done::Changed(format!("Wrote {path}.{before} {}", client.next_move)),
         })
     }
 
@@ -132,11 +141,12 @@ impl<'a> Config<'a> {
     }
 
     /// A config with our entry alone, since another server's may hold a secret.
-    pub(crate) fn sample(client: Client, wanted: &Wanted<'_>) -> Outcome<String> {
+    pub(crate) fn sample(client: &'static Client, wanted: &Wanted<'_>) -> Outcome<String> {
         let old = Config::open(client, wanted.project).and_then(|config| config.entry()).ok().flatten();
         let mut old = old.filter(Entry::starts_didi).unwrap_or_default();
-        // The sample has no such variable, so it needs the flag.
-        old.env.project = None;
+        // So may a variable of the person's.
+        old.env.retain(|name, _| name == GODOT_VARIABLE);
+        old.take_personal_godot(Place { client, project: wanted.project });
         let mut document = parse(client, "").map_err(didi_core::Error::internal)?;
         document.put(NAME, &old.updated(client, wanted)?);
         Ok(document.to_string())
@@ -150,13 +160,7 @@ impl<'a> Config<'a> {
     /// Why the client will not read a file that Didi can.
     pub(crate) fn why_refused(&self) -> Option<Fault> {
         let client = self.place.client;
-        let text = self.file.text();
-        let is_plain = text.trim().is_empty() || serde_json::from_str::<IgnoredAny>(text).is_ok();
-        let what = match client {
-            Client::ClaudeCode | Client::ClaudeDesktop if !is_plain => "comments or trailing commas",
-            Client::ClaudeDesktop if self.file.has_bom() => "a byte order mark",
-            _ => return None,
-        };
+        let what = client.refuses.iter().find(|extra| extra.is_in(&self.file))?;
         let detail = format!("{} has {what}, which {} does not accept.", self.path().display(), client.title());
         Some(Fault::new(detail, "Save it as plain JSON, in UTF-8 without a byte order mark."))
     }

@@ -1,21 +1,27 @@
 //! How a client starts the server, whatever the format of its config.
 
-use std::path::Path;
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use clap::Parser;
 use didi_tools::project::Project;
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::{Client, place::Place};
+use super::{
+    Client,
+    place::{Place, Target, is_absolute},
+};
 use crate::{
     args::{Args, Options},
-    setup::{
-        program,
-        report::{Fault, Outcome},
-    },
+    setup::{program, report::Outcome},
 };
 
 pub(super) const GODOT_VARIABLE: &str = "GODOT_BIN";
+const PROJECT_VARIABLE: &str = "DIDI_PROJECT_ROOT";
+const FIND_PROJECT: &str = "--find-project";
 const ASSISTANT: &str = "--assistant";
 const PROJECT: [&str; 2] = ["--project", "-p"];
 
@@ -25,18 +31,14 @@ const PROJECT: [&str; 2] = ["--project", "-p"];
 pub(crate) struct Entry {
     pub command: String,
     pub args: Vec<String>,
-    pub env: Environment,
+    pub(super) env: BTreeMap<String, Value>,
+    /// The client's variables that it is to pass on.
+    pub(super) env_vars: Vec<Value>,
+    pub(super) cwd: Option<String>,
+    #[serde(alias = "serverUrl", alias = "httpUrl")]
     url: Option<String>,
     enabled: Option<bool>,
     disabled: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-pub(crate) struct Environment {
-    #[serde(rename = "GODOT_BIN")]
-    pub godot: Option<String>,
-    #[serde(rename = "DIDI_PROJECT_ROOT")]
-    pub(super) project: Option<String>,
 }
 
 /// What this run of `didi setup` asks of each entry.
@@ -48,7 +50,7 @@ pub(crate) struct Wanted<'a> {
 }
 
 impl Entry {
-    pub(super) fn read(server: serde_json::Value) -> Result<Self, String> {
+    pub(super) fn read(server: Value) -> Result<Self, String> {
         // Serde would take a list for a struct.
         if !server.is_object() || server.get("env").is_some_and(|env| !env.is_object()) {
             return Err("names with their values are expected".into());
@@ -68,7 +70,17 @@ impl Entry {
 
     /// The project's folder, as it is written.
     pub(crate) fn project(&self) -> Option<&str> {
-        self.find(&PROJECT).map(|(at, start)| &self.args[at][start..]).or(self.env.project.as_deref())
+        let flag = self.find(&PROJECT).map(|(at, start)| &self.args[at][start..]);
+        let found = self.args.iter().any(|argument| argument == FIND_PROJECT).then_some(".");
+        flag.or(self.variable(PROJECT_VARIABLE)).or(found)
+    }
+
+    pub(crate) fn godot(&self) -> Option<&str> {
+        self.variable(GODOT_VARIABLE)
+    }
+
+    fn variable(&self, name: &str) -> Option<&str> {
+        self.env.get(name)?.as_str()
     }
 
     /// What the server would make of the arguments, or why it would refuse them.
@@ -83,21 +95,14 @@ impl Entry {
         }
     }
 
-    /// This entry as it should be. What already works stays as it is written, so a team can share a portable one.
-    pub(super) fn updated(mut self, client: Client, wanted: &Wanted<'_>) -> Outcome<Self> {
-        let literal = |path: String| {
-            if client.expands_variables() && path.contains("${") {
-                let detail = format!("{} would take the `${{` in {path} for a variable.", client.title());
-                return Err(Fault::new(detail, "Rename that folder."));
-            }
-            Ok(path)
-        };
+    /// This entry as it should be. A path that works and is not absolute stays as the team has written it.
+    pub(super) fn updated(mut self, client: &'static Client, wanted: &Wanted<'_>) -> Outcome<Self> {
         let place = Place { client, project: wanted.project };
-        if !place.may_be_this_program(&self.command) {
-            self.command = literal(program::path()?)?;
+        if is_absolute(&self.command) || !place.may_be_this_program(&self.command) {
+            self.command = place.program_text(&self)?;
         }
-        if !self.project().is_some_and(|folder| place.may_be_the_project(folder)) {
-            self.set(&PROJECT, literal(program::as_text(wanted.project.root())?)?);
+        if self.project().is_none_or(|folder| is_absolute(folder) || !place.may_be_the_project(folder)) {
+            self.set(&PROJECT, place.project_text(&self)?);
         }
         for (flag, value) in &wanted.flags {
             match value {
@@ -110,16 +115,36 @@ impl Entry {
             self.args.push(ASSISTANT.into());
         }
         if self.find(&["--tools"]).is_none() {
-            let (tools, toolsets) = client.profile();
-            self.set(&["--tools"], tools.into());
-            if let (Some(toolsets), None) = (toolsets, self.find(&["--toolsets"])) {
+            self.set(&["--tools"], client.tools.into());
+            if let (Some(toolsets), None) = (client.toolsets, self.find(&["--toolsets"])) {
                 self.set(&["--toolsets"], toolsets.into());
             }
         }
         if let Some(godot) = wanted.godot {
-            self.env.godot = Some(literal(program::as_text(godot)?)?);
+            if !place.can_share(&self) {
+                self.env.insert(GODOT_VARIABLE.into(), place.literal(godot)?.into());
+            } else if self.godot().is_some_and(|old| place.executable(old) == Target::Nothing) {
+                self.env.remove(GODOT_VARIABLE);
+            }
         }
+        self.add_variables(client);
         Ok(self)
+    }
+
+    /// Takes one machine's Godot out of an entry in the project, and gives it if it is on this machine.
+    pub(super) fn take_personal_godot(&mut self, place: Place<'_>) -> Option<PathBuf> {
+        let written = self.godot()?.to_owned();
+        if !place.can_share(self) || !is_absolute(&written) {
+            return None;
+        }
+        self.env.remove(GODOT_VARIABLE);
+        let Target::At(godot) = place.executable(&written) else { return None };
+        // A program that came with the project is run only by a server that the person has approved in the client.
+        if let Some(shared) = place.shared_text(&godot) {
+            self.env.insert(GODOT_VARIABLE.into(), shared.into());
+            return None;
+        }
+        Some(godot)
     }
 
     /// The argument with the value of a flag, and where in it that starts: `-p x`, `-p=x` and `-px` all have one.

@@ -2,14 +2,14 @@
 
 mod config;
 mod entry;
+mod environment;
 mod json;
+mod location;
 mod place;
+mod table;
 mod toml;
 
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use didi_tools::project::Project;
 
@@ -18,138 +18,117 @@ pub(crate) use self::{
     entry::{Entry, Wanted},
     place::Target,
 };
-use super::report::{Fault, Outcome};
+use self::{
+    config::Format,
+    environment::Passing,
+    json::Extra,
+    location::{Folder, Location},
+};
+use super::{
+    guide::Guide,
+    report::{Fault, Outcome},
+};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Client {
-    ClaudeCode,
-    ClaudeDesktop,
-    Cursor,
-    VsCode,
-    Codex,
+/// A row of the [table].
+pub(crate) struct Client {
+    name: &'static str,
+    title: &'static str,
+    config: Location,
+    format: Format,
+    /// What Didi accepts in a config, and the client does not.
+    refuses: &'static [Extra],
+    /// How a config in the project names the project's folder.
+    project_folder: &'static str,
+    /// What starts a variable in the config's text.
+    variable_marks: &'static [&'static str],
+    passing: Passing,
+    /// The member of a new entry that limits a call's time, and its value.
+    timeout: Option<(&'static str, i64)>,
+    /// The values of `--tools` and `--toolsets` that suit it.
+    tools: &'static str,
+    toolsets: Option<&'static str>,
+    /// The most tools that it takes, from all of its servers together.
+    pub tool_limit: Option<usize>,
+    pub(super) guide: Guide,
+    /// Where it looks for the skill.
+    pub(super) skill: Option<&'static str>,
+    /// Its files in a project.
+    signs: &'static [&'static str],
+    /// The folders that it makes when it first runs.
+    homes: &'static [(Folder, &'static str)],
+    /// What the person has to do before it uses a changed config.
+    next_move: &'static str,
+}
+
+impl PartialEq for Client {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
 }
 
 impl Client {
-    pub(crate) const ALL: [Self; 5] = [Self::ClaudeCode, Self::ClaudeDesktop, Self::Cursor, Self::VsCode, Self::Codex];
+    pub(crate) const ALL: [&'static Self; table::CLIENTS.len()] = table::CLIENTS;
 
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "claude-code",
-            Self::ClaudeDesktop => "claude-desktop",
-            Self::Cursor => "cursor",
-            Self::VsCode => "vscode",
-            Self::Codex => "codex",
-        }
+    pub(crate) fn name(&self) -> &'static str {
+        self.name
     }
 
-    pub(crate) fn title(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "Claude Code",
-            Self::ClaudeDesktop => "Claude Desktop",
-            Self::Cursor => "Cursor",
-            Self::VsCode => "VS Code",
-            Self::Codex => "Codex",
-        }
+    pub(crate) fn title(&self) -> &'static str {
+        self.title
+    }
+
+    /// Its line in the help of `--client`.
+    pub(super) fn help(&self) -> String {
+        format!("{}, with {}", self.title, self.config.describe())
     }
 
     /// Its step in a report.
-    pub(crate) fn step(self) -> String {
-        format!("client:{}", self.name())
+    pub(crate) fn step(&self) -> String {
+        format!("client:{}", self.name)
     }
 
     /// Whether one config serves all of the user's projects.
-    pub(crate) fn is_user_wide(self) -> bool {
-        self == Self::ClaudeDesktop
+    pub(crate) fn is_user_wide(&self) -> bool {
+        matches!(self.config, Location::User(_))
     }
 
-    pub(crate) fn config_path(self, project: &Project) -> Outcome<PathBuf> {
-        let in_project =
-            |parts: &[&str]| Ok(parts.iter().fold(project.root().to_owned(), |path, part| path.join(part)));
-        match self {
-            Self::ClaudeCode => in_project(&[".mcp.json"]),
-            Self::Cursor => in_project(&[".cursor", "mcp.json"]),
-            Self::VsCode => in_project(&[".vscode", "mcp.json"]),
-            Self::Codex => in_project(&[".codex", "config.toml"]),
-            Self::ClaudeDesktop => claude_desktop_folder()
-                .map(|folder| folder.join("claude_desktop_config.json"))
-                .ok_or_else(|| Fault::new("Your home folder is not known.", "Set HOME, or APPDATA on Windows.")),
-        }
+    pub(crate) fn config_path(&self, project: &Project) -> Outcome<PathBuf> {
+        let path = self.config.find(project);
+        path.ok_or_else(|| Fault::new("Your home folder is not known.", "Set HOME, or APPDATA on Windows."))
     }
 
     /// Whether the project has files of this client's.
-    pub(crate) fn is_used_in(self, project: &Project) -> bool {
-        let signs: &[_] = match self {
-            Self::ClaudeCode => &[".mcp.json", ".claude", "CLAUDE.md"],
-            Self::ClaudeDesktop => &[],
-            Self::Cursor => &[".cursor", ".cursorrules"],
-            Self::VsCode => &[".vscode"],
-            Self::Codex => &[".codex"],
-        };
-        signs.iter().any(|sign| project.root().join(sign).exists())
+    pub(crate) fn is_used_in(&self, project: &Project) -> bool {
+        self.signs.iter().any(|sign| project.root().join(sign).exists())
     }
 
     /// Whether it has ever run for this user.
-    pub(crate) fn is_installed(self) -> bool {
-        let in_home = |name| env::home_dir().map(|home| home.join(name));
-        let folder = match self {
-            Self::ClaudeCode => in_home(".claude"),
-            Self::ClaudeDesktop => claude_desktop_folder(),
-            Self::Cursor => in_home(".cursor"),
-            Self::VsCode => in_home(".vscode"),
-            Self::Codex => in_home(".codex"),
-        };
-        folder.as_deref().is_some_and(Path::is_dir)
+    pub(crate) fn is_installed(&self) -> bool {
+        self.homes.iter().filter_map(|(folder, path)| folder.join(path)).any(|home| home.is_dir())
     }
 
-    /// The most tools that it takes, from all of its servers together.
-    pub(crate) fn tool_limit(self) -> Option<usize> {
-        match self {
-            Self::Cursor => Some(40),
-            Self::VsCode => Some(128),
-            Self::ClaudeCode | Self::ClaudeDesktop | Self::Codex => None,
-        }
+    /// Whether an entry in its config is no sign of it, because the config is another client's and it is not installed.
+    pub(crate) fn is_bystander_in(&self, project: &Project) -> bool {
+        let config = self.config.find(project);
+        let owner = Self::ALL.into_iter().find(|client| client.config.find(project) == config);
+        owner != Some(self) && !self.is_installed()
     }
 
-    /// The values of `--tools` and `--toolsets` that suit it.
-    fn profile(self) -> (&'static str, Option<&'static str>) {
-        match self {
-            // It loads a tool's schema only when it needs it.
-            Self::ClaudeCode => ("full", Some("authoring")),
-            Self::Cursor => ("lean", None),
-            // `lean` still reaches every tool, which `core` does not.
-            Self::ClaudeDesktop | Self::VsCode | Self::Codex => ("lean", Some("authoring")),
-        }
-    }
-
-    /// Whether it takes `${NAME}` in a config for a variable.
-    fn expands_variables(self) -> bool {
-        matches!(self, Self::ClaudeCode | Self::Cursor | Self::VsCode)
-    }
-
-    /// What the person has to do before it uses a changed config.
-    fn next_move(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "Start `claude` in the project, and approve the server.",
-            Self::ClaudeDesktop => "Quit Claude Desktop and start it again.",
-            Self::Cursor => "Open the project in Cursor, and switch the server on in its MCP settings.",
-            Self::VsCode => "Open the project in VS Code, and trust the server.",
-            Self::Codex => "Start `codex` in the project, and trust the folder.",
-        }
+    /// What in this text it would take for the start of a variable.
+    fn variable_mark_in(&self, text: &str) -> Option<&'static str> {
+        self.variable_marks.iter().copied().find(|mark| text.contains(mark))
     }
 }
 
-fn claude_desktop_folder() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|folder| folder.is_absolute());
-    // An MSIX package has a copy of AppData of its own.
-    let packaged = || {
-        let mut packages = fs::read_dir(variable("LOCALAPPDATA")?.join("Packages")).ok()?.flatten();
-        let package = packages.find(|package| package.file_name().to_string_lossy().starts_with("Claude_"))?;
-        Some(package.path().join(r"LocalCache\Roaming")).filter(|roaming| roaming.join("Claude").is_dir())
-    };
-    let settings = match env::consts::OS {
-        "windows" => packaged().or_else(|| variable("APPDATA")),
-        "macos" => Some(env::home_dir()?.join("Library/Application Support")),
-        _ => variable("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config"))),
-    };
-    Some(settings?.join("Claude"))
+/// The warning for a project that no client has an entry for.
+pub(crate) fn no_client() -> Fault {
+    let [names @ .., last] = Client::ALL.map(Client::name);
+    let mut fix = format!("Run `didi setup --client NAME`, with {} or {last}.", names.join(", "));
+    for client in Client::ALL {
+        if client.is_user_wide() && client.is_installed() {
+            let title = client.title;
+            fix += &format!(" {title} is installed, but its config is outside the project, so it has to be named.");
+        }
+    }
+    Fault::new("No client is configured for this project.", fix)
 }
