@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    io::Write,
     os::unix::fs::{PermissionsExt, symlink},
     path::Path,
 };
@@ -31,7 +32,10 @@ fn each_fault_of_the_addon_is_named_until_setup_mends_it() {
     assert_eq!(project.everything(), before);
 
     project.setup(&["--client", "all,claude-desktop"]);
-    assert_eq!(doctor(&project).states(), "ok ok ok ok ok warn ok ok ok ok ok");
+    let healthy = doctor(&project);
+    let clients = healthy.clients();
+    assert!(clients.contains(&"claude-desktop") && clients.contains(&"codex"), "{clients:?}");
+    assert_eq!(healthy.states(), format!("ok ok ok ok ok warn{}", " ok".repeat(clients.len())));
     project.write("addons/didi/plugin.gd", "");
     doctor(&project).says("addon", "fail", &["plugin.gd is missing or has been changed"]);
     project.write("addons/didi/bin/build-id", "0.0.1+old");
@@ -62,10 +66,14 @@ fn an_editor_that_runs_another_build_is_named() {
 fn each_fault_of_a_config_is_named() {
     let project = Project::empty();
     let other = Project::empty();
+    // An exact copy would count as this program.
     let another_didi = project.install_didi();
+    fs::File::options().append(true).open(&another_didi).unwrap().write_all(b"another build").unwrap();
+    project.setup(&["--config-only", "--client", "cursor"]);
+    doctor(&project).says("client:cursor", "ok", &["starts this server"]);
     let lean = json!(["-p", "${workspaceFolder}", "--tools", "lean"]);
     for (entry, state, words) in [
-        (json!({ "command": DIDI, "args": lean }), "ok", "starts this server"),
+        (json!({ "command": DIDI, "args": lean }), "warn", "paths of this machine"),
         (json!({ "command": "/gone/didi", "args": lean }), "fail", "`/gone/didi`, which the client will not find"),
         (json!({ "command": DIDI }), "fail", "names no project"),
         (json!({ "command": DIDI, "args": ["-p", other.root] }), "fail", "not this project"),
@@ -109,7 +117,8 @@ fn a_missing_or_old_godot_is_named() {
     write(&old, "#!/bin/sh\necho 4.4.1.stable\n");
     fs::set_permissions(&old, fs::Permissions::from_mode(0o755)).unwrap();
     doctor().says("godot", "fail", &["4.4, which is too old"]);
-    project.setup(&["--config-only", "--client", "codex", "--godot", godot().to_str().unwrap()]);
+    let entry = json!({ "command": DIDI, "args": ["-p", "."], "env": { "GODOT_BIN": godot() } });
+    project.write(".cursor/mcp.json", json!({ "mcpServers": { "didi": entry } }).to_string());
     doctor().says("godot", "ok", &["The clients are given"]);
 }
 
@@ -159,5 +168,5 @@ fn bash_completes_commands_and_values() {
         text(&project.command("bash").args(["-c", script, DIDI]).args(line.split(' ')).output().unwrap().stdout)
     };
     assert_eq!(complete("didi doc"), "doctor\n");
-    assert_eq!(complete("didi setup --client cl"), "claude-code claude-desktop\n");
+    assert_eq!(complete("didi setup --client cl"), "claude-code claude-desktop cline\n");
 }
