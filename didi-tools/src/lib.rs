@@ -60,6 +60,9 @@ pub mod prelude;
 #[cfg(feature = "bridge")]
 #[doc(hidden)]
 pub use self::process::editor::{EditorLaunch, EditorProcess};
+#[cfg(feature = "server")]
+#[doc(hidden)]
+pub use self::process::inherited::keep_open_files_from_children;
 #[doc(hidden)]
 pub use self::requests::{disk, gdscript_tools, save};
 #[cfg(feature = "bridge")]

@@ -9,7 +9,7 @@ use std::{
 use didi_core::{Error, Remedy, Result, Status};
 use tokio::process::Command;
 
-use super::desktop;
+use super::{desktop, inherited::keep_open_files_from_children};
 use crate::requests::addon::OLDEST_GODOT;
 
 const IN_MACOS_APP: &str = "Contents/MacOS/Godot";
@@ -27,6 +27,7 @@ pub(super) fn failed(godot: &Path, how: &str) -> Error {
 }
 
 pub(crate) fn command(godot: &Path) -> Command {
+    keep_open_files_from_children();
     let mut command = Command::new(godot);
     // Some clients pass on nothing but PATH, and Godot would then keep its settings in the project.
     command.stdin(Stdio::null()).envs(env::home_dir().map(|home| ("HOME", home)));
@@ -35,7 +36,18 @@ pub(crate) fn command(godot: &Path) -> Command {
 }
 
 pub(super) fn executable_at(path: &Path) -> Option<PathBuf> {
-    which::which(path).or_else(|_| which::which(path.join(IN_MACOS_APP))).ok()
+    let found = which::which(path).or_else(|_| which::which(path.join(IN_MACOS_APP))).ok()?;
+    Some(behind_console_wrapper(&found).unwrap_or(found))
+}
+
+/// The real program, if `path` is the wrapper that comes with Godot for Windows.
+///
+/// The wrapper has another pid than the engine, and it waits for whatever the engine leaves running.
+fn behind_console_wrapper(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?.to_str()?;
+    let stem = name.strip_suffix("console.exe")?.strip_suffix(['_', '.'])?;
+    let real = path.with_file_name(format!("{stem}.exe"));
+    if real.is_file() { Some(real) } else { None }
 }
 
 pub(crate) fn has_desktop() -> bool {

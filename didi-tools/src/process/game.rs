@@ -92,10 +92,10 @@ impl Game {
         let kill_requested = Arc::clone(&kill_signal);
         tokio::spawn(async move {
             tokio::select! {
-                _ = group.leader.wait() => {}
+                _ = group.wait_for_leader() => {}
                 () = kill_requested.notified() => drop(group.leader.start_kill()),
             }
-            exited.send_replace(group.leader.wait().await.ok());
+            exited.send_replace(group.wait_for_leader().await.ok());
         });
         Ok(Self { user_dir, captured, pipe: Arc::new(Mutex::new((pipe, 0))), exit, kill_signal })
     }

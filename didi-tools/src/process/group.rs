@@ -1,6 +1,6 @@
 //! A program with whatever it starts, none of which outlives the server.
 
-use std::path::PathBuf;
+use std::{io, path::PathBuf, process::ExitStatus};
 
 use didi_core::Result;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
@@ -39,7 +39,12 @@ impl ProcessGroup {
         Ok(Self { leader, watchdog, is_released: false, has_grace })
     }
 
-    /// Leaves what still runs to itself.
+    /// Waits for the program itself. What it has started, such as Gradle's daemon, may go on for hours.
+    pub(super) async fn wait_for_leader(&mut self) -> io::Result<ExitStatus> {
+        self.leader.inner_mut().wait().await
+    }
+
+    /// Leaves what still runs to itself. On Windows, that ends with the job object.
     pub(super) fn release(mut self) {
         self.is_released = true;
     }

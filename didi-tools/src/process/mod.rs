@@ -18,6 +18,7 @@ mod executable;
 mod game;
 mod group;
 mod imports;
+pub(crate) mod inherited;
 mod installs;
 mod job;
 pub(crate) mod loading;

@@ -1,7 +1,9 @@
 //! Runs a program to its end or its deadline.
 
 use std::{
-    process::Stdio,
+    io,
+    pin::pin,
+    process::{ExitStatus, Stdio},
     time::{Duration, Instant},
 };
 
@@ -12,6 +14,8 @@ use super::{group::ProcessGroup, output::Output};
 use crate::requests::runtime::{Fault, Level};
 
 const MAX_COMPLAINTS: usize = 32;
+/// How long the pipes of a program that has ended are still read. They hold at most one buffer of its output.
+const LAST_OUTPUT_WAIT: Duration = Duration::from_secs(2);
 
 pub(crate) struct Run {
     pub exit_code: Option<i32>,
@@ -65,7 +69,7 @@ impl Run {
 
 /// Tells the client each second that `work` goes on.
 pub(crate) async fn reporting<T>(cx: &Context, message: &str, work: impl Future<Output = T>) -> T {
-    let mut work = std::pin::pin!(work);
+    let mut work = pin!(work);
     let mut seconds = 0.0;
     loop {
         if let Ok(outcome) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
@@ -123,15 +127,17 @@ async fn run_keeping(mut command: Command, patience: Duration, is_wanted: fn(&st
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let started = Instant::now();
     let mut group = ProcessGroup::spawn(command)?;
-    let child = &mut group.leader;
-    let stdout = child.stdout().take();
-    let stderr = child.stderr().take();
+    let stdout = group.leader.stdout().take();
+    let stderr = group.leader.stderr().take();
     let mut printed = Output::new(is_wanted);
     let mut errors = Output::new(is_wanted);
-    let ended = async { tokio::join!(child.wait(), printed.read(stdout), errors.read(stderr)).0 };
+    let reading = async {
+        tokio::join!(printed.read(stdout), errors.read(stderr));
+    };
+    let ended = wait_while_reading(&mut group, reading);
     let status = tokio::time::timeout(patience, ended).await.ok().transpose().map_err(Error::internal)?;
     if status.is_none() {
-        Box::into_pin(child.kill()).await.ok();
+        Box::into_pin(group.leader.kill()).await.ok();
     }
     group.release();
     Ok(Run {
@@ -142,4 +148,16 @@ async fn run_keeping(mut command: Command, patience: Duration, is_wanted: fn(&st
         wanted_lines: printed.wanted.into_iter().chain(errors.wanted).collect(),
         duration: started.elapsed(),
     })
+}
+
+/// A daemon that the program leaves behind keeps the pipes open, so their end cannot be waited for.
+async fn wait_while_reading(group: &mut ProcessGroup, reading: impl Future<Output = ()>) -> io::Result<ExitStatus> {
+    let mut reading = pin!(reading);
+    tokio::select! {
+        () = &mut reading => group.wait_for_leader().await,
+        status = group.wait_for_leader() => {
+            tokio::time::timeout(LAST_OUTPUT_WAIT, reading).await.ok();
+            status
+        }
+    }
 }
