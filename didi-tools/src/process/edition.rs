@@ -35,7 +35,7 @@ impl Edition {
     /// Asks the executable, unless it has answered since it last changed.
     pub(super) async fn of(godot: &Path) -> Result<Self> {
         static KNOWN: Mutex<BTreeMap<PathBuf, (Option<Stamp>, Edition)>> = Mutex::const_new(BTreeMap::new());
-        let stamp = godot.metadata().ok().as_ref().map(Stamp::of);
+        let stamp = Stamp::at(godot);
         if let Some((known_stamp, edition)) = KNOWN.lock().await.get(godot)
             && *known_stamp == stamp
         {

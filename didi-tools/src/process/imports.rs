@@ -305,7 +305,7 @@ impl Surveyor<'_> {
     }
 
     fn stamp(&self, path: &str) -> Option<Stamp> {
-        self.metadata(path).as_ref().map(Stamp::of)
+        Stamp::at(&self.project.on_disk(path))
     }
 }
 

@@ -83,6 +83,6 @@ fn with_output(project: &Project, sources: &str) -> String {
     let files = fs::read_dir(project.on_disk(&(project.data_folder() + OUTPUT_FOLDER))).into_iter().flatten();
     let mut assemblies: Vec<_> = files.flatten().map(|file| file.path()).collect();
     assemblies.sort();
-    let stamps: Vec<_> = assemblies.iter().map(|file| file.metadata().ok().as_ref().map(Stamp::of)).collect();
+    let stamps: Vec<_> = assemblies.iter().map(|file| Stamp::at(file)).collect();
     format!("{sources} {:x}", Md5::digest(serde_json::to_vec(&stamps).unwrap_or_default()))
 }

@@ -133,7 +133,7 @@ impl Scan<'_> {
         }
         let metadata = entry.metadata()?;
         let last = last.and_then(|last| last.file(&name));
-        match last.filter(|last| last.stamp == Some(Stamp::of(&metadata))) {
+        match last.filter(|last| last.stamp == Some(Stamp::of(&entry.path(), &metadata))) {
             Some(last) => {
                 let content = content_of(last.content.sha256, &metadata);
                 Ok(Some(Found::File(Seen { name, content, size: last.size, stamp: last.stamp })))
@@ -147,14 +147,14 @@ impl Scan<'_> {
             if before.len() > MAX_FILE_BYTES {
                 return Ok(Found::Skipped(name));
             }
+            let stamp = Stamp::of(disk, &before);
             let sha256 = match self.objects {
                 Some(objects) => objects.put_file(disk),
                 None => Hash::of_file(disk),
             };
             let sha256 = sha256.map_err(at(disk))?;
-            let stamp = Stamp::of(&before);
             let after = disk.symlink_metadata()?;
-            if stamp == Stamp::of(&after) {
+            if stamp == Stamp::of(disk, &after) {
                 let content = content_of(sha256, &after);
                 return Ok(Found::File(Seen {
                     name,

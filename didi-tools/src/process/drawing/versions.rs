@@ -75,7 +75,7 @@ impl Versions {
                 parts.extend(import.outputs.iter().cloned());
             }
             for file in parts.iter().map(|part| project.on_disk(part)) {
-                let stamp = stamp(&file);
+                let stamp = Stamp::at(&file);
                 let is_young = stamp.is_some_and(|stamp| !stamp.is_settled(time));
                 let proof = if is_young { proof_of_young(&file) } else { Proof::Stamp };
                 versions.push(Version { file, stamp, proof });
@@ -92,7 +92,7 @@ impl Versions {
 
 impl Version {
     fn is_current(&self) -> bool {
-        if stamp(&self.file) != self.stamp {
+        if Stamp::at(&self.file) != self.stamp {
             return false;
         }
         match self.proof {
@@ -101,10 +101,6 @@ impl Version {
             Proof::None => false,
         }
     }
-}
-
-fn stamp(file: &Path) -> Option<Stamp> {
-    fs::metadata(file).ok().map(|metadata| Stamp::of(&metadata))
 }
 
 fn digest(file: &Path) -> Option<[u8; 16]> {

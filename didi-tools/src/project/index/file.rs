@@ -1,17 +1,10 @@
-//! One file of the index, and how to tell that it has changed.
+//! One file of the index.
 
-use std::{
-    fs::{self, Metadata},
-    io::Read,
-    path::Path,
-    sync::OnceLock,
-    time::{Duration, SystemTime},
-};
+use std::{fs, io::Read, path::Path, sync::OnceLock, time::SystemTime};
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
-use super::{Facts, is_uid, name_hash};
+use super::{Facts, Stamp, is_uid, name_hash};
 use crate::{
     format::{
         Dialect, Document,
@@ -20,8 +13,6 @@ use crate::{
     project::{paths, read_bytes},
 };
 
-/// The coarsest clock of a file system. A file that is this young could change again, and keep its times.
-const CLOCK_STEP: Duration = Duration::from_secs(2);
 /// How much of a scene or resource is read to learn its uid, which is on the first line.
 const HEADING_BYTES: u64 = 1024;
 
@@ -171,33 +162,6 @@ impl FileKind {
     /// Whether the file at `path`, which is of this kind, may name others. Of pictures and sounds, only an SVG is text.
     pub(super) fn has_facts(self, path: &str) -> bool {
         !matches!(self, Self::Texture | Self::Audio) || paths::extension(path) == "svg"
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stamp {
-    size: u64,
-    modified: SystemTime,
-    /// Where the system keeps it, the time of the last change of any kind, which no program can set back.
-    changed: SystemTime,
-}
-
-impl Stamp {
-    pub(crate) fn of(metadata: &Metadata) -> Self {
-        let modified = metadata.modified().unwrap_or_else(|_| SystemTime::now());
-        #[cfg(unix)]
-        let changed = {
-            use std::os::unix::fs::MetadataExt;
-            SystemTime::UNIX_EPOCH + Duration::new(metadata.ctime().unsigned_abs(), metadata.ctime_nsec() as u32)
-        };
-        #[cfg(not(unix))]
-        let changed = modified;
-        Self { size: metadata.len(), modified, changed }
-    }
-
-    /// Whether any further change of the file would show in it.
-    pub(crate) fn is_settled(&self, now: SystemTime) -> bool {
-        now.duration_since(self.changed).is_ok_and(|age| age > CLOCK_STEP)
     }
 }
 

@@ -23,6 +23,7 @@ mod owners;
 mod plain;
 mod references;
 mod scene;
+mod stamp;
 mod uid;
 mod uid_edit;
 mod walk;
@@ -45,9 +46,9 @@ pub(crate) use self::{
     binary::Unpacked,
     encoding::Encoding,
     facts::{Facts, Import, name_hash},
-    file::Stamp,
     needs::{Graph, Needs},
     scene::{Connection, Receiver, node_path},
+    stamp::Stamp,
     uid::{is_uid, new_uid, uid_number, uid_text},
     uid_edit::{DependencyUid, UidEdit},
     walk::{Listing, Unlisted},
@@ -74,7 +75,7 @@ impl Cache {
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let now = SystemTime::now();
         let Listing { files, unlisted } = Listing::of(root, paths::ROOT, &|path, entry| {
-            let stamp = Stamp::of(&entry.metadata().ok()?);
+            let stamp = Stamp::of(&entry.path(), &entry.metadata().ok()?);
             let known = last.as_ref().and_then(|index| index.position(&path).map(|at| &index.files[at]));
             Some(
                 known

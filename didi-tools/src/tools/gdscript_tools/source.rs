@@ -71,7 +71,7 @@ impl ToolSource for Source {
 }
 
 fn stamp(project: &Project, path: &str) -> Option<Stamp> {
-    project.on_disk(path).metadata().ok().as_ref().map(Stamp::of)
+    Stamp::at(&project.on_disk(path))
 }
 
 impl Folder {

@@ -177,6 +177,6 @@ fn digest(file: &Path) -> Option<String> {
 }
 
 fn judge(godot: Option<&Path>) -> String {
-    let stamp = godot.and_then(|godot| godot.metadata().ok()).as_ref().map(Stamp::of);
+    let stamp = godot.and_then(Stamp::at);
     serde_json::to_string(&(env!("CARGO_PKG_VERSION"), godot, stamp)).unwrap_or_default()
 }
