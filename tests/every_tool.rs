@@ -1,19 +1,17 @@
 //! A test binary of its own, because cargo runs it after `didi`, whose tests note each tool that has answered them.
+#![allow(dead_code, unused_imports, unreachable_pub, reason = "it needs little of the support")]
 
-use std::{collections::HashSet, fs, process::Command};
+mod support;
 
-use serde_json::Value;
+use std::{collections::HashSet, fs};
 
 #[test]
 fn every_tool_has_been_called_successfully() {
     let called = fs::read_to_string(concat!(env!("CARGO_TARGET_TMPDIR"), "/called-tools")).unwrap_or_default();
-    let cargo = std::os::unix::process::parent_id().to_string();
+    let cargo = support::cargo_pid().to_string();
     assert_eq!(called.lines().next(), Some(&*cargo), "run this together with the suite, as `tests/run` does");
     let called: HashSet<_> = called.lines().collect();
-    let mut didi = Command::new(env!("CARGO_BIN_EXE_didi"));
-    let manifest: Value =
-        serde_json::from_slice(&didi.args(["--dump-tool-manifest", "--allow-exec"]).output().unwrap().stdout).unwrap();
-    let tools = manifest["names"]["all"].as_array().unwrap().iter().map(|name| name.as_str().unwrap());
+    let tools = support::MANIFEST["names"]["all"].as_array().unwrap().iter().map(|name| name.as_str().unwrap());
     let never: Vec<_> = tools.filter(|tool| !called.contains(tool)).collect();
     assert!(never.is_empty(), "the suite got no answer, but for previews, from {never:?}");
 }

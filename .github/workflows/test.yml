@@ -33,15 +33,27 @@ jobs:
       - run: .ci/run
       - run: .ci/features
 
-  # The suite in tests/ uses Unix sockets, signals, /proc and Xvfb, so it cannot run here. These jobs run the unit tests,
-  # didi-core's tests, and a tour of a real editor.
-  portable:
+  # The Windows build, with the tests that need no Godot.
+  wine:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    container:
+      image: rust:1.95-bookworm
+      options: --init
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup target add x86_64-pc-windows-gnu
+      - run: tests/wine/run
+
+  # The suite, against Godot's official builds.
+  suite:
     strategy:
       fail-fast: false
       matrix:
-        os: [windows-2025, macos-15]
+        os: [ubuntu-24.04, windows-2025, macos-15]
+        godot: ["4.5.1", "4.6.3", "4.7"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 90
+    timeout-minutes: 150
     env:
       RUSTUP_TOOLCHAIN: "1.95"
       PYTHONUTF8: "1"
@@ -51,9 +63,12 @@ jobs:
         with:
           python-version: "3.12"
       - uses: ./.github/actions/godot
+        with:
+          version: ${{ matrix.godot }}
+          templates: ${{ runner.os == 'Linux' }}
+      - if: runner.os == 'Linux'
+        run: sudo apt-get -qq update && sudo apt-get -qq install --yes libgl1-mesa-dri mesa-vulkan-drivers
+      - if: runner.os == 'macOS'
+        run: echo 'CHROMIUM_BIN=/Applications/Google Chrome.app/Contents/MacOS/Google Chrome' >>"$GITHUB_ENV"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo build --locked --package didi-cli
-      - name: Edit, undo and save in a headless editor
-        run: python examples/tour.py "$GITHUB_WORKSPACE/target/debug/didi"
-      - run: cargo test --locked --no-fail-fast --workspace --lib
-      - run: cargo test --locked --package didi-core
+      - run: tests/run --locked --no-fail-fast

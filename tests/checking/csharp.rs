@@ -1,10 +1,10 @@
 //! C# builds, and the jobs that run them.
 
-use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, Project, eventually, with};
+use crate::support::{Mcp, Project, eventually, pids_of, stand_in, wait_for_end, with};
 
 const CSHARP: &str = "csharp_check_build";
 
@@ -68,31 +68,21 @@ fn a_launch_builds_what_has_changed_and_a_release_is_godots() {
         didi.expect("runtime_launch", launch.clone(), json!({ "success": true }));
     }
     didi.expect(CSHARP, json!({ "configuration": "Release", "timeout_seconds": 170 }), json!({ "success": true }));
-    assert_eq!(project.read(".builds"), "Debug\nExportRelease\n");
+    assert_eq!(Vec::from_iter(project.read(".builds").lines()), ["Debug", "ExportRelease"]);
 }
 
 /// A build that starts a process of its own, and waits for it.
-fn endless_build(project: &Project) {
-    project.write("wait.sh", "#!/bin/sh\necho $$ > waiting\nexec sleep 600\n");
-    fs::set_permissions(project.root.join("wait.sh"), fs::Permissions::from_mode(0o755)).unwrap();
-    dotnet_project(project, r#"<Target Name="Wait" BeforeTargets="Restore"><Exec Command="./wait.sh"/></Target>"#);
-}
-
-fn grandchild(project: &Project) -> String {
-    eventually("the build's process", || {
-        fs::read_to_string(project.root.join("waiting")).ok().filter(|pid| pid.ends_with('\n'))
-    })
-}
-
-fn wait_for_end(pid: &str) {
-    let state = || fs::read_to_string(Path::new("/proc").join(pid.trim()).join("stat"));
-    eventually("its end", || state().map_or(true, |state| state.contains(") Z")).then_some(()));
+fn endless_build(project: &Project) -> PathBuf {
+    let program = stand_in(project.root.join("wait"), json!({ "stays": true }));
+    let step = format!(r#"<Exec Command="&quot;{}&quot;"/>"#, program.display());
+    dotnet_project(project, &format!(r#"<Target Name="Wait" BeforeTargets="Restore">{step}</Target>"#));
+    program
 }
 
 #[test]
 fn a_task_reports_progress_and_its_cancel_kills_the_whole_tree() {
     let project = Project::empty();
-    endless_build(&project);
+    let waiter = endless_build(&project);
     let mut didi = Mcp::start(project.didi_command(&[]));
     let meta = json!({ "_meta": {
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -102,7 +92,7 @@ fn a_task_reports_progress_and_its_cancel_kills_the_whole_tree() {
     let task = ask("tools/call", json!({ "name": CSHARP, "arguments": { "timeout_seconds": 600 } }))["result"].take();
     assert_eq!((&task["resultType"], &task["status"]), (&json!("task"), &json!("working")), "{task:#}");
     let id = json!({ "taskId": task["taskId"] });
-    let pid = grandchild(&project);
+    let pid = pids_of(&waiter)[0];
     eventually("progress", || ask("tasks/get", id.clone())["result"]["statusMessage"].as_str().map(drop));
     ask("tasks/cancel", id.clone());
     assert_eq!(ask("tasks/get", id)["result"]["status"], "cancelled");
@@ -113,11 +103,11 @@ fn a_task_reports_progress_and_its_cancel_kills_the_whole_tree() {
 #[test]
 fn a_job_is_polled_by_its_request_id_and_ends_with_its_server() {
     let project = Project::empty();
-    endless_build(&project);
+    let waiter = endless_build(&project);
     let mut didi = project.serve(&[]);
     let build = json!({ "request_id": "first-build", "timeout_seconds": 600 });
     let started = didi.ok(CSHARP, build.clone());
-    let pid = grandchild(&project);
+    let pid = pids_of(&waiter)[0];
     assert_eq!((&started["status"], &started["follow_up"][0]["tool"]), (&json!("working"), &json!(CSHARP)));
     assert_eq!(didi.ok(CSHARP, build.clone())["job"]["job_id"], started["job"]["job_id"]);
     didi.refused(CSHARP, with(&build, json!({ "configuration": "Release" })), "request_id_conflict");

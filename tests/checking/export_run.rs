@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{ABSENT, Mcp, Project, assert_holds, godot, with};
+use crate::support::{ABSENT, Mcp, Project, with};
 
 const SETTINGS: &str = "config_version=5\n[application]\nconfig/name=\"Runner\"\nrun/main_scene=\"res://main.tscn\"\n";
 const SCENE: &str = "[gd_scene format=3]\n[ext_resource type=\"Script\" path=\"res://main.gd\" id=\"1\"]\n\
@@ -41,18 +41,19 @@ fn a_pack_is_run_with_only_its_own_files() {
     didi.expect("project_export", running("build/my game.zip", "pack"), json!({ "run": clean }));
     let longer = didi.ok("project_export", with(&export, json!({ "frames": 300 })));
     assert!(longer["run"]["errors"][0].as_str().unwrap().starts_with("res://main.gd:10: "), "{longer:#}");
-    assert!(!project.outside("XDG_DATA_HOME/godot/app_userdata/Runner/save.txt").exists());
+    assert!(!project.godot_data().join("app_userdata/Runner/save.txt").exists());
 
     configure(&mut didi, json!({ "exclude_filter": "main.tscn" }));
     let broken = didi.expect("project_export", export, json!({ "run": { "started": false, "clean": false } }));
     assert!(broken["run"]["output"].as_str().unwrap().contains("main.tscn"), "{broken:#}");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn an_executable_is_built_from_a_named_template_and_run() {
     let (project, mut didi) = game();
     configure(&mut didi, json!({ "include_filter": "*.txt" }));
-    let template = |mode: &str| format!("{}-template-{mode}", godot().display());
+    let template = |mode: &str| format!("{}-template-{mode}", crate::support::godot().display());
     let export = running("build/game.x86_64", "release");
     let refusal = didi.call("project_export", export.clone()).unwrap_err();
     assert!(refusal.to_string().contains(&template("release")), "{refusal:#}");
@@ -64,8 +65,11 @@ fn an_executable_is_built_from_a_named_template_and_run() {
     });
     configure(&mut didi, json!({ "options": options }));
     let exported = didi.ok("project_export", export);
-    assert_holds(&exported, json!({ "files": ["res://build/game.x86_64"], "run": { "started": true, "clean": true } }));
-    assert!(!project.outside("XDG_DATA_HOME/godot/app_userdata/Runner/save.txt").exists());
+    crate::support::assert_holds(
+        &exported,
+        json!({ "files": ["res://build/game.x86_64"], "run": { "started": true, "clean": true } }),
+    );
+    assert!(!project.godot_data().join("app_userdata/Runner/save.txt").exists());
 
     let longer = didi.ok("project_export", with(&running("debug/game.x86_64", "debug"), json!({ "frames": 300 })));
     assert!(longer["run"]["errors"][0].as_str().unwrap().starts_with("res://main.gd:10: "), "{longer:#}");

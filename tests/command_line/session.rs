@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{DIDI, Project, eventually, parse, text};
+use crate::support::{AsPid, Project, Started, eventually, is_running, kill, parse, text, wait_for_end};
 
 fn command(project: &Project, tool: &str, arguments: &Value, flags: &[&str]) -> Command {
     let mut command = project.didi_command(&["call", tool, &arguments.to_string()]);
@@ -39,38 +39,19 @@ fn read(project: &Project) {
     answer(read_command(project).output().unwrap());
 }
 
-fn launch_game(project: &Project) -> u64 {
-    ok(project, "runtime_launch", json!({ "lockstep": true, "timeout_seconds": 120 }))["pid"].as_u64().unwrap()
+fn launch_game(project: &Project) -> u32 {
+    ok(project, "runtime_launch", json!({ "lockstep": true, "timeout_seconds": 120 }))["pid"].as_pid()
 }
 
-/// A process that has ended, and that nobody has waited for, has an empty command line.
-fn command_line(pid: u64) -> String {
-    text(&fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default())
-}
-
-fn is_running(pid: u64) -> bool {
-    !command_line(pid).is_empty()
-}
-
-#[track_caller]
-fn ends(pid: u64) {
-    eventually("a process to end", || (!is_running(pid)).then_some(()));
-}
-
-fn servers(project: &Project) -> Vec<u64> {
-    let pids = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let is_server = |line: String| line.contains("\0shell-server\0") && line.contains(project.root.to_str().unwrap());
-    pids.filter(|pid| is_server(command_line(*pid))).collect()
+fn servers(project: &Project) -> Vec<u32> {
+    let is_server = |process: &Started| process.has_word("shell-server") && process.has_word(&project.root);
+    Started::all().into_iter().filter(is_server).map(|process| process.pid).collect()
 }
 
 /// A server that lost the race for the lock may still be on its way out.
 #[track_caller]
-fn only_server(project: &Project) -> u64 {
-    eventually("exactly one server", || <[u64; 1]>::try_from(servers(project)).ok())[0]
-}
-
-fn signal(name: &str, pid: u64) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {pid}")]).status().unwrap().success());
+fn only_server(project: &Project) -> u32 {
+    eventually("exactly one server", || <[u32; 1]>::try_from(servers(project)).ok())[0]
 }
 
 #[test]
@@ -91,8 +72,8 @@ fn a_game_is_there_for_the_next_call_until_the_session_is_stopped() {
     assert_eq!(ok(&project, "runtime_step", json!({}))["frame"], 8);
 
     assert_eq!(text(&project.didi(&["stop"]).stdout), "The shell session has ended.\n");
-    assert!(!is_running(game));
-    ends(server);
+    assert!(!is_running(&game));
+    wait_for_end(&server);
     let again = project.didi(&["stop"]);
     assert_eq!((again.status.code(), text(&again.stdout)), (Some(0), "No shell session is running.\n".into()));
 }
@@ -101,12 +82,12 @@ fn a_game_is_there_for_the_next_call_until_the_session_is_stopped() {
 fn an_idle_session_ends_its_editor_and_keeps_unsaved_work() {
     let project = Project::game();
     answer(call(&project, "scene_open", json!({ "scene_path": "res://meadow.tscn" }), &["--auto-editor"]));
-    let editor = project.descriptors()[0]["pid"].as_u64().unwrap();
+    let editor = project.descriptors()[0]["pid"].as_pid();
     let server = only_server(&project);
     let node = json!({ "node_type": "Timer", "name": "Unsaved" });
     answer(call(&project, "scene_instantiate_node", node, &["--idle", "1"]));
-    ends(server);
-    assert!(!is_running(editor));
+    wait_for_end(&server);
+    assert!(!is_running(&editor));
 
     let next = read_command(&project).output().unwrap();
     let told = text(&next.stderr);
@@ -167,9 +148,8 @@ fn a_killed_server_is_replaced() {
     let project = Project::empty();
     read(&project);
     let killed = only_server(&project);
-    signal("KILL", killed);
-    ends(killed);
-    assert!(project.shell_socket().is_some());
+    kill(&killed);
+    assert!(project.has_shell_session());
     read(&project);
     assert_ne!(only_server(&project), killed);
 }
@@ -180,9 +160,9 @@ fn a_server_with_nothing_to_lose_makes_way_for_other_settings_and_another_build(
     read(&project);
     let first = only_server(&project);
     answer(read_command(&project).env("GODOT_BIN", "other/godot").output().unwrap());
-    ends(first);
-    let environment = text(&fs::read(format!("/proc/{}/environ", only_server(&project))).unwrap());
-    assert!(environment.contains(&format!("GODOT_BIN={}", project.root.with_file_name("other/godot").display())));
+    wait_for_end(&first);
+    let variable = format!("GODOT_BIN={}", project.outside("other/godot").display());
+    assert!(Started::of(only_server(&project)).environment.contains(&variable.into()));
 
     let installed = project.install_didi();
     let upgraded_call = || {
@@ -197,13 +177,15 @@ fn a_server_with_nothing_to_lose_makes_way_for_other_settings_and_another_build(
     };
     upgraded_call();
     let older = only_server(&project);
-    fs::remove_file(&installed).unwrap();
+    // Windows lets a running program be renamed, but not removed.
+    fs::rename(&installed, project.outside("older")).unwrap();
     project.install_didi();
     upgraded_call();
-    ends(older);
-    assert!(command_line(only_server(&project)).starts_with(installed.to_str().unwrap()));
+    wait_for_end(&older);
+    assert!(Started::of(only_server(&project)).has_word(&installed));
 }
 
+#[cfg(unix)]
 #[test]
 fn the_server_ends_when_its_project_or_its_socket_is_deleted() {
     let project = Project::empty();
@@ -212,24 +194,25 @@ fn the_server_ends_when_its_project_or_its_socket_is_deleted() {
     fs::remove_dir_all(&project.root).unwrap();
     project.write("project.godot", "config_version=5\n");
     read(&project);
-    ends(first);
+    wait_for_end(&first);
 
     let second = only_server(&project);
-    fs::remove_file(project.shell_socket().unwrap()).unwrap();
+    fs::remove_file(project.shell_file(".sock").unwrap()).unwrap();
     read(&project);
-    ends(second);
+    wait_for_end(&second);
 
     let third = only_server(&project);
     fs::remove_dir_all(&project.root).unwrap();
-    ends(third);
+    wait_for_end(&third);
     assert!(!project.root.exists());
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_server_keeps_none_of_its_callers_pipes_or_signals() {
     let project = Project::empty();
     let mut shell = project.command("sh");
-    shell.args(["-c", r#""$0" call project_list_autoloads -p "$1" 7>&1"#, DIDI]).arg(&project.root);
+    shell.args(["-c", r#""$0" call project_list_autoloads -p "$1" 7>&1"#, crate::support::DIDI]).arg(&project.root);
     answer(shell.output().unwrap());
     let server = only_server(&project);
     let status = fs::read_to_string(format!("/proc/{server}/stat")).unwrap();
@@ -237,22 +220,24 @@ fn the_server_keeps_none_of_its_callers_pipes_or_signals() {
     assert_eq!(session_id, server.to_string());
 }
 
+#[cfg(unix)]
 #[test]
 fn an_interrupted_call_does_not_hold_up_the_next() {
     let project = Project::game();
     let long_run = json!({ "timeout_seconds": 120 });
     let mut caller = command(&project, "runtime_launch", &long_run, &[]).spawn().unwrap();
     let game = eventually("the game", || {
-        project.descriptors().iter().find(|session| session["kind"] == "game")?["pid"].as_u64()
+        project.descriptors().iter().find(|session| session["kind"] == "game").map(|game| game["pid"].as_pid())
     });
     let interrupted = std::time::Instant::now();
-    signal("INT", caller.id().into());
+    crate::support::signal("INT", &caller.id());
     assert_eq!(caller.wait().unwrap().code(), Some(5));
     read(&project);
-    ends(game);
+    wait_for_end(&game);
     assert!(interrupted.elapsed().as_secs() < 60);
 }
 
+#[cfg(unix)]
 #[test]
 fn where_no_server_can_listen_a_call_runs_alone_and_says_so() {
     let project = Project::empty();

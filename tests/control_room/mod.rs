@@ -1,6 +1,9 @@
 //! `didi_control_room`: its answer here, and its page in a real browser.
 
+// Chromium is driven through file descriptors 3 and 4.
+#[cfg(unix)]
 pub mod browser;
+#[cfg(unix)]
 mod page;
 
 use serde_json::{Value, json};
@@ -85,11 +88,13 @@ fn the_room_follows_an_editor_and_a_game() {
     let attached = format!("attached to the editor with pid {}", editor.descriptor["pid"]);
     assert_holds(&part, json!({ "log": [{ "message": attached }], "tools": ABSENT, "truncated": true }));
 
-    let signal = |name: &str| project.command("kill").args([name, &editor.process.id().to_string()]).status().unwrap();
-    assert!(signal("-STOP").success());
-    let hung = lights(&mut didi);
-    assert!(signal("-CONT").success());
-    assert_eq!([&hung[0], &hung[3]], ["amber Editor busy", "amber Unknown"]);
+    #[cfg(unix)]
+    {
+        crate::support::signal("STOP", &editor.process.id());
+        let hung = lights(&mut didi);
+        crate::support::signal("CONT", &editor.process.id());
+        assert_eq!([&hung[0], &hung[3]], ["amber Editor busy", "amber Unknown"]);
+    }
 
     didi.ok("runtime_launch", json!({ "lockstep": true }));
     assert_eq!(lights(&mut didi)[0], "green Game attached");

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{LABEL_SCENE, project_with};
-use crate::support::{Mcp, edit, eventually, write};
+use crate::support::{Mcp, edit, eventually, kill, write};
 
 fn play(didi: &mut Mcp) -> Value {
     let launched =
@@ -24,7 +24,7 @@ fn calls_go_to_the_editor_after_the_game_has_ended() {
     // A change that may have been meant for a game which has died must not land in the scene.
     for is_write_first in [true, false] {
         let game = play(&mut didi);
-        assert!(project.command("kill").args(["-9", &game["pid"].to_string()]).status().unwrap().success());
+        kill(&game["pid"]);
         let is_listed = |didi: &mut Mcp| didi.ok("runtime_list_sessions", json!({})).to_string().contains("\"game\"");
         eventually("the end of the game", || if is_listed(&mut didi) { None } else { Some(()) });
         if is_write_first {

@@ -1,14 +1,9 @@
-use std::{
-    fs,
-    os::unix::fs::{PermissionsExt, symlink},
-    path::{Path, PathBuf},
-};
+use std::fs;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
 
-use crate::support::{Mcp, Project, Stage, assert_holds, parse, text};
+use crate::support::{Mcp, Project, Stage, assert_holds, parse, repository, symlink, text};
 
 const SHELF: &str = ".didi/checkpoints";
 
@@ -30,8 +25,9 @@ fn a_restore_puts_back_its_scope_and_can_be_undone() {
     {
         project.write(path, content);
     }
-    fs::set_permissions(project.root.join("run.sh"), fs::Permissions::from_mode(0o755)).unwrap();
-    symlink("/etc", project.root.join("link")).unwrap();
+    #[cfg(unix)]
+    set_mode(&project, "run.sh", 0o755);
+    symlink(repository().join("docs"), project.root.join("link")).unwrap();
     let mut didi = project.serve(&[]);
     let old = project.files();
     let first = didi.expect("runtime_checkpoint", json!({}), json!({ "skipped": ["res://link"] }));
@@ -54,7 +50,8 @@ fn a_restore_puts_back_its_scope_and_can_be_undone() {
     let restored = didi.confirmed("runtime_restore_checkpoint", first.clone());
     assert!(project.files() == old && project.root.join("link").is_symlink());
     assert_eq!([".editorconfig", ".git/HEAD", ".godot/cache"].map(|path| project.read(path)), ["old", "new", "new"]);
-    assert_ne!(project.root.join("run.sh").metadata().unwrap().permissions().mode() & 0o100, 0);
+    #[cfg(unix)]
+    assert_eq!(mode_of(&project, "run.sh"), 0o755);
 
     didi.ok("editor_undo", json!({ "journal_entry": restored["journal_entry"] }));
     assert!(project.files() == new);
@@ -138,6 +135,7 @@ fn a_damaged_newer_or_forged_checkpoint_changes_nothing() {
     assert_eq!(project.read("a.txt"), "old");
 }
 
+#[cfg(unix)]
 #[test]
 fn no_restore_writes_through_a_link_and_no_full_disk_harms_a_checkpoint() {
     let project = Project::empty();
@@ -193,16 +191,19 @@ fn a_restore_that_removes_the_bus_layout_removes_its_buses() {
     didi.expect("audio_list_buses", json!({}), json!({ "buses": [{ "name": "Master" }] }));
 }
 
+#[cfg(unix)]
 fn set_mode(project: &Project, path: &str, mode: u32) {
-    fs::set_permissions(project.root.join(path), fs::Permissions::from_mode(mode)).unwrap();
+    crate::support::set_mode(project.root.join(path), mode);
 }
 
+#[cfg(unix)]
 fn mode_of(project: &Project, path: &str) -> u32 {
-    project.root.join(path).metadata().unwrap().permissions().mode() & 0o777
+    crate::support::mode_of(project.root.join(path))
 }
 
-fn stored_files(project: &Project) -> Vec<PathBuf> {
-    let entries = WalkDir::new(project.root.join(".didi")).into_iter().flatten();
+#[cfg(unix)]
+fn stored_files(project: &Project) -> Vec<std::path::PathBuf> {
+    let entries = walkdir::WalkDir::new(project.root.join(".didi")).into_iter().flatten();
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
 }
 
@@ -241,6 +242,7 @@ fn no_version_control_system_is_stored_or_rewound() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn copies_of_private_files_stay_private_and_a_restore_gives_permissions_back() {
     let project = Project::empty();
@@ -270,11 +272,12 @@ fn copies_of_private_files_stay_private_and_a_restore_gives_permissions_back() {
     copies.retain(|file| text(&fs::read(file).unwrap()).contains("canary"));
     assert!(copies.len() >= 4, "a checkpoint, an undo record, the trash and the journal: {copies:?}");
     for copy in copies {
-        let is_closed = |place: &Path| place.metadata().unwrap().permissions().mode() & 0o077 == 0;
+        let is_closed = |place: &std::path::Path| crate::support::mode_of(place) & 0o077 == 0;
         assert!(copy.ancestors().take_while(|place| *place != project.root).any(is_closed), "{copy:?}");
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_restore_streams_large_files_and_stores_each_once() {
     const SIZE: usize = 24 << 20;

@@ -1,11 +1,11 @@
 //! Renaming, moving, deleting, verifying and applying.
 
-use std::{collections::BTreeMap, fs, os::unix::fs::symlink, path::PathBuf};
+use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use crate::support::{Project, brief};
+use crate::support::{Project, brief, symlink};
 
 /// Every file but Didi's own.
 fn contents(project: &Project) -> BTreeMap<PathBuf, Option<Vec<u8>>> {

@@ -236,10 +236,11 @@ fn the_bundled_defaults_are_the_engines() {
     let printed = text(
         &Project::empty().godot_command(&["--editor", "--script", script.to_str().unwrap()]).output().unwrap().stdout,
     );
+    let printed = printed.replace('\r', "");
     let listed = printed.split("---\n").nth(1).unwrap();
     let bundled = fs::read_to_string(repository().join("didi-tools/src/project/default_settings.cfg")).unwrap();
-    // Another release of Godot has others.
-    let is_same_release = listed.lines().next() == bundled.lines().next();
+    // Another release of Godot has others, and so has another system.
+    let is_same_release = cfg!(target_os = "linux") && listed.lines().next() == bundled.lines().next();
     let shared = listed.lines().filter(|line| bundled.contains(line)).count();
     assert!(if is_same_release { listed == bundled } else { shared > 900 }, "run {} again", script.display());
 }

@@ -1,6 +1,6 @@
 //! Taking back a change to files, after other files or an editor have built on it.
 
-use std::{fs, process::Command};
+use std::fs;
 
 use serde_json::{Value, json};
 
@@ -110,6 +110,7 @@ fn a_change_whose_undo_record_cannot_be_kept_is_not_made() {
     assert!(refusal["message"].as_str().unwrap().contains("undone") && project.files() == before, "{refusal}");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_editor_that_does_not_answer_is_not_taken_to_have_nothing_unsaved() {
     let project = Project::empty();
@@ -120,7 +121,7 @@ fn an_editor_that_does_not_answer_is_not_taken_to_have_nothing_unsaved() {
     for didi in &mut servers {
         didi.ok("editor_launch", json!({}));
     }
-    assert!(Command::new("kill").args(["-STOP", &editor.process.id().to_string()]).status().unwrap().success());
+    crate::support::signal("STOP", &editor.process.id());
     let [keeper, renamer] = &mut servers;
     keeper.begin("runtime_checkpoint", json!({}));
     renamer.begin("gd_rename", json!({ "path": "a.gd", "symbol": "speed", "new_name": "pace", "apply": true }));

@@ -1,11 +1,11 @@
 //! The very next call sees what another program has done.
 
-use std::{fs, os::unix::fs::symlink};
+use std::fs;
 
 use serde_json::json;
 
 use super::{RAMP, SHAPE, Workplace, picture, property, scene};
-use crate::support::{Display, assert_holds, eventually, write};
+use crate::support::{Display, assert_holds, eventually, symlink, write};
 
 const UNIT: &str = "extends Node2D\n@export var speed := 1\n";
 const CHILD: &str = "[gd_scene format=3]\n\n[sub_resource type=\"CanvasItemMaterial\" id=\"m\"]\nblend_mode = 1\n\n\

@@ -1,10 +1,10 @@
 //! A game that Didi starts has a `user://` of its own.
 
-use std::{fs, os::unix::fs::symlink, path::PathBuf};
+use std::{fs, path::PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, Project, eventually};
+use crate::support::{Mcp, Project, eventually, symlink};
 
 const SCENE: &str = r#"[gd_scene format=3]
 [ext_resource type="Script" path="res://main.gd" id="1"]
@@ -30,7 +30,7 @@ fn project_with_save(settings: &str) -> (Project, PathBuf) {
     project.write("main.tscn", SCENE);
     project.write("main.gd", GAME);
     project.run_godot(&[]);
-    let mut files = walkdir::WalkDir::new(project.outside("XDG_DATA_HOME")).into_iter().flatten();
+    let mut files = walkdir::WalkDir::new(project.godot_data().parent().unwrap()).into_iter().flatten();
     let save = files.find(|file| file.file_name() == "save.txt").unwrap().into_path();
     fs::write(&save, "mine").unwrap();
     (project, save)

@@ -3,7 +3,6 @@
 use std::{
     io::{BufRead, BufReader},
     net::SocketAddr,
-    os::unix::fs::PermissionsExt,
     process::Stdio,
     time::Duration,
 };
@@ -149,7 +148,8 @@ async fn the_command_keeps_its_token_and_each_client_chooses_its_own_session() {
     let address: SocketAddr = announced.split('/').nth(2).unwrap().parse().unwrap();
     let token = project.read(".didi/http/token");
     assert!(address.ip().is_loopback() && !announced.contains(&token));
-    assert_eq!(project.root.join(".didi/http/token").metadata().unwrap().permissions().mode() & 0o077, 0);
+    #[cfg(unix)]
+    assert_eq!(crate::support::mode_of(project.root.join(".didi/http/token")), 0o600);
     assert_eq!(status(address, "POST", &[], HELLO).await, 401);
 
     let bearer = ("authorization", &*format!("Bearer {token}"));

@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    os::unix::fs::{PermissionsExt, symlink},
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -19,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::support::{Mcp, Project, eventually, parse};
+use crate::support::{Mcp, Project, eventually, parse, symlink};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 const HELLO: &str = r#"{"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "tests", "version": "0"}}}"#;
@@ -188,10 +187,11 @@ fn a_slow_server_is_waited_for_and_a_dead_one_is_not() {
     assert_eq!(dead.read_dir().unwrap().count(), 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_folder_that_anyone_may_write_to_is_refused() {
     let folder = tempfile::tempdir().unwrap();
-    fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
+    crate::support::set_mode(&folder, 0o777);
     assert!(Mailbox::open(&folder).unwrap_err().to_string().contains("chmod o-w"));
 }
 

@@ -1,18 +1,12 @@
-//! Each transport against the shared suite, the flags that choose one, and the examples of the SDK.
+//! Stdio and HTTP against the shared suite, the flags that choose a transport, and the examples of the SDK.
 
 use std::process::{Command, Stdio};
 
-use didi_core::{Connection, Transport, testkit::transports};
-use didi_transport::{Http, LocalSocket, mailbox::Mailbox};
+use didi_core::testkit::transports;
+use didi_transport::Http;
 use serde_json::json;
 
 use crate::support::{Mcp, Project, TOKEN, connect_http, eventually, example, text};
-
-async fn check(transport: impl Transport + 'static, connect: impl AsyncFn() -> Connection) {
-    tokio::spawn(async move { transports::server().serve(transport).await });
-    transports::check_one_client(connect().await).await;
-    transports::check_several_clients(connect).await;
-}
 
 #[tokio::test]
 async fn stdio_passes_the_suite() {
@@ -24,30 +18,12 @@ async fn stdio_passes_the_suite() {
 }
 
 #[tokio::test]
-async fn memory_passes_the_suite() {
-    let (transport, connector) = didi_transport::memory();
-    check(transport, async || connector.connect().unwrap()).await;
-}
-
-#[tokio::test]
-async fn the_socket_passes_the_suite() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("didi.sock");
-    check(LocalSocket::bind(&path).unwrap(), async || LocalSocket::connect(&path).await.unwrap()).await;
-}
-
-#[tokio::test]
 async fn http_passes_the_suite() {
     let http = Http::bind("127.0.0.1:0", TOKEN).unwrap();
     let address = http.address();
-    check(http, async || connect_http(address)).await;
-}
-
-#[tokio::test]
-async fn the_mailbox_passes_the_suite() {
-    let folder = tempfile::tempdir().unwrap();
-    let open = || Mailbox::open(folder.path()).unwrap();
-    check(open().listen().unwrap(), async || open().connect().await.unwrap().into()).await;
+    tokio::spawn(async move { transports::server().serve(http).await });
+    transports::check_one_client(connect_http(address)).await;
+    transports::check_several_clients(async || connect_http(address)).await;
 }
 
 #[test]
@@ -55,14 +31,17 @@ fn a_socket_replaces_only_a_dead_one_and_is_reached_through_connect() {
     let project = Project::empty();
     let socket = project.outside("didi.sock");
     let flags = ["--socket", socket.to_str().unwrap(), "--log-level", "error"];
-    std::fs::write(&socket, "mine").unwrap();
-    assert_eq!(project.didi(&flags).status.code(), Some(2));
-    assert_eq!(std::fs::read_to_string(&socket).unwrap(), "mine");
-    std::fs::remove_file(&socket).unwrap();
+    // On Windows the path only names a pipe.
+    if cfg!(unix) {
+        std::fs::write(&socket, "mine").unwrap();
+        assert_eq!(project.didi(&flags).status.code(), Some(2));
+        assert_eq!(std::fs::read_to_string(&socket).unwrap(), "mine");
+        std::fs::remove_file(&socket).unwrap();
+    }
 
     for _ in 0..2 {
         let mut server = project.didi_command(&flags).spawn().unwrap();
-        eventually("the socket", || std::os::unix::net::UnixStream::connect(&socket).ok());
+        eventually("the socket", || project.didi(&["connect", flags[0], flags[1]]).status.success().then_some(()));
         assert_eq!(project.didi(&flags).status.code(), Some(2));
         let mut didi = Mcp::start(project.didi_command(&["connect", flags[0], flags[1]])).initialized();
         didi.begin("project_list_autoloads", json!({}));

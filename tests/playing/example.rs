@@ -2,13 +2,13 @@ use std::fs;
 
 use walkdir::WalkDir;
 
-use crate::support::{DIDI, Project, repository, text};
+use crate::support::{DIDI, PYTHON, Project, repository, text};
 
 #[test]
 fn the_tour_runs() {
     let project = Project::empty();
     let run = project
-        .command("python3")
+        .command(PYTHON)
         .arg(repository().join("examples/tour.py"))
         .arg(DIDI)
         .arg(project.outside("tour.png"))

@@ -5,10 +5,16 @@ mod expressions;
 mod input;
 mod lockstep;
 mod multiplayer;
+// It is exported with the template for Linux.
+#[cfg(target_os = "linux")]
 mod platformer;
 mod pointing;
 mod profiling;
+// xdotool plays the person.
+#[cfg(target_os = "linux")]
 mod recording;
+// The pages are read in Chromium.
+#[cfg(unix)]
 mod reports;
 mod scenarios;
 mod sessions;

@@ -33,7 +33,7 @@ fn a_scene_is_written_only_inside_the_project() {
     let mut stage = Stage::new("Node");
     let outside = stage.project().outside("elsewhere");
     std::fs::create_dir(&outside).unwrap();
-    std::os::unix::fs::symlink(&outside, stage.project().root.join("link")).unwrap();
+    crate::support::symlink(&outside, stage.project().root.join("link")).unwrap();
     for path in [
         "res://link/a.tscn",
         "res://link/deeper/a.tscn",

@@ -1,13 +1,13 @@
 //! Tools that a game declares in GDScript.
 
-use std::{fs, os::unix::fs::symlink};
+use std::fs;
 
 use didi_core::HostRequest;
 use didi_tools::{disk::CatchUp, gdscript_tools::Query};
 use didi_transport::link::{Folders, Link};
 use serde_json::{Value, json, value::to_raw_value};
 
-use crate::support::{ABSENT, DIDI, Mcp, Project, assert_holds, parse, repository, text};
+use crate::support::{ABSENT, DIDI, Mcp, Project, assert_holds, parse, repository, symlink, text};
 
 const FLAG: &str = "--project-tools";
 

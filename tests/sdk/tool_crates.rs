@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use crate::support::{DIDI, Mcp, Project, edit, repository, text};
 
 fn localise(project: &Project, arguments: &[&str]) -> Command {
-    let program = Path::new(DIDI).with_file_name("didi-localise");
+    let program = crate::support::program(Path::new(DIDI).with_file_name("didi-localise"));
     assert!(program.exists(), "the example is built by a `cargo test --workspace` that names no target");
     let mut command = project.command(program);
     command.args(arguments).arg("--project").arg(&project.root);

@@ -39,8 +39,8 @@ fn an_editor_without_the_addon_is_found_beside_another() {
     let settings = format!(
         "[gd_resource type=\"EditorSettings\" format=3]\n[resource]\nnetwork/language_server/remote_port = {lsp}\nnetwork/debug_adapter/remote_port = {dap}\n"
     );
-    std::fs::create_dir_all(project.outside("XDG_CONFIG_HOME/godot")).unwrap();
-    std::fs::write(project.outside("XDG_CONFIG_HOME/godot/editor_settings-4.5.tres"), settings).unwrap();
+    std::fs::create_dir_all(project.godot_settings()).unwrap();
+    std::fs::write(project.godot_settings().join("editor_settings-4.5.tres"), settings).unwrap();
     let mut command = project.godot_command(&["--editor", "--quit-after", "50000"]);
     let mut editor = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     for (status, port) in [("gd_lsp_status", lsp), ("debug_status", dap)] {

@@ -3,7 +3,6 @@
 use std::{
     fs,
     io::{Read, Write},
-    os::unix::{fs::PermissionsExt, net::UnixStream},
     path::Path,
 };
 
@@ -15,7 +14,15 @@ fn announce(project: &Project, descriptor: &Value) {
     fs::create_dir_all(project.outside("sessions")).unwrap();
     let file = project.outside("sessions").join(format!("{}.json", descriptor["session_id"].as_str().unwrap()));
     fs::write(&file, descriptor.to_string()).unwrap();
-    fs::set_permissions(file, fs::Permissions::from_mode(0o600)).unwrap();
+    #[cfg(unix)]
+    crate::support::set_mode(file, 0o600);
+}
+
+fn connect(endpoint: &str) -> impl Read + Write + use<> {
+    cfg_select! {
+        unix => std::os::unix::net::UnixStream::connect(endpoint).unwrap(),
+        _ => fs::File::options().read(true).write(true).open(endpoint).unwrap(),
+    }
 }
 
 /// Keeps the editor's main thread in a setter, and returns once it is there.
@@ -78,9 +85,13 @@ fn sessions_are_listed_attached_and_detached_without_showing_the_token() {
             .contains(descriptor["token"].as_str().unwrap())
     );
 
-    let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!(mode(Path::new(descriptor["endpoint"].as_str().unwrap()).parent().unwrap()), 0o700);
-    assert_eq!(mode(&stage.project().outside("sessions").join(format!("{}.json", id.as_str().unwrap()))), 0o600);
+    #[cfg(unix)]
+    {
+        use crate::support::mode_of;
+
+        assert_eq!(mode_of(Path::new(descriptor["endpoint"].as_str().unwrap()).parent().unwrap()), 0o700);
+        assert_eq!(mode_of(stage.project().outside("sessions").join(format!("{}.json", id.as_str().unwrap()))), 0o600);
+    }
 }
 
 #[test]
@@ -162,7 +173,7 @@ fn a_wrong_token_or_a_garbage_frame_ends_only_that_connection() {
         ([greeting.clone(), frame(b"\xff{"), edit].concat(), "not a link message"),
         ([greeting, vec![0xff; 4]].concat(), "past the limit"),
     ] {
-        let mut socket = UnixStream::connect(descriptor["endpoint"].as_str().unwrap()).unwrap();
+        let mut socket = connect(descriptor["endpoint"].as_str().unwrap());
         socket.write_all(&bytes).unwrap();
         let mut answer = Vec::new();
         socket.read_to_end(&mut answer).ok();

@@ -231,6 +231,12 @@ fn a_board_that_cannot_be_used_or_saved_stays_as_it_is() {
         }
         assert_eq!(project.read(BOARD), content);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_the_board_as_it_was() {
+    let project = Project::empty();
     project.write(BOARD, "{}");
     let full = project.serve_without_space().refused(
         "blackboard_write",

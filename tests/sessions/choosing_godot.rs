@@ -2,14 +2,13 @@
 
 use std::{
     fs,
-    os::unix::fs::{PermissionsExt, symlink},
     path::{Path, PathBuf},
     process::Command,
 };
 
 use serde_json::json;
 
-use crate::support::{Mcp, Project, godot, text};
+use crate::support::{Mcp, Project, godot, program, symlink, text};
 
 fn ask_for(project: &Project, features: &str) {
     let settings = format!(
@@ -21,17 +20,15 @@ fn ask_for(project: &Project, features: &str) {
 
 /// A program that only says which Godot it is.
 fn stand_in(path: PathBuf, version: &str) -> PathBuf {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(&path, format!("#!/bin/sh\necho {version}\n")).unwrap();
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
-    path
+    crate::support::stand_in(path, json!({ "version": version }))
 }
 
 /// `didi`, for a person who has named no Godot.
 fn unnamed(project: &Project, arguments: &[&str]) -> Command {
     let mut command = project.didi_command(arguments);
     command.env_remove("GODOT_BIN").env_remove("GODOT_PATH");
-    command.env("PATH", project.outside("bin")).env("HOME", project.outside("home")).env("DISPLAY", ":unused");
+    command.env("PATH", project.outside("bin")).env("DISPLAY", ":unused");
+    command.env("HOME", project.outside("home")).env("USERPROFILE", project.outside("home"));
     command
 }
 
@@ -41,6 +38,8 @@ fn assert_runs(didi: &mut Mcp, expected: &Path) {
     assert_eq!(launched["engine_executable"], expected.to_str().unwrap());
 }
 
+// A download for macOS is an app, with another layout.
+#[cfg(not(target_os = "macos"))]
 #[test]
 fn the_godot_is_the_one_that_the_project_asks_for() {
     let project = Project::empty();
@@ -70,7 +69,7 @@ fn another_godot_converts_no_project_unless_it_is_named_and_an_open_editors_own_
     project.write("a.svg.import", "[remap]\nimporter=\"texture\"\npath=\"res://.godot/imported/a.ctex\"\n");
     project.set_up();
     fs::create_dir(project.outside("bin")).unwrap();
-    symlink(godot(), project.outside("bin/godot")).unwrap();
+    symlink(godot(), program(project.outside("bin/godot"))).unwrap();
     let mut didi = Mcp::start(unnamed(&project, &[])).initialized();
     let window = json!({ "headless": false });
 
@@ -95,5 +94,5 @@ fn another_godot_converts_no_project_unless_it_is_named_and_an_open_editors_own_
     stand_in(project.outside("home/Downloads/Godot_v4.9-stable_linux.x86_64"), "4.9.stable");
     assert_eq!(project.read("project.godot"), settings);
     ask_for(&project, r#""4.9""#);
-    assert_runs(&mut didi, &godot().canonicalize().unwrap());
+    assert_runs(&mut didi, &dunce::canonicalize(godot()).unwrap());
 }

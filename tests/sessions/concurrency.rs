@@ -160,6 +160,7 @@ fn a_verification_outlasts_files_that_move_meanwhile() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn too_many_values_are_refused_before_they_take_memory() {
     let project = Project::empty();

@@ -1,15 +1,13 @@
 //! Editors that the server starts, and what becomes of them.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
-use didi_transport::link::Process;
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, Project, complaints, eventually, godot};
+use crate::support::{Mcp, Project, complaints, godot, program, stand_in};
 
 fn wait_for_end(session: &Value) {
-    let pid = session["pid"].as_u64().unwrap() as u32;
-    eventually("the editor's end", || Process::find(pid).unwrap().is_none().then_some(()));
+    crate::support::wait_for_end(&session["pid"]);
 }
 
 fn copy_of<'a>(answer: &'a Value, file: &str) -> &'a str {
@@ -62,12 +60,16 @@ fn a_launched_editor_ends_with_the_server_and_its_unsaved_work_is_kept() {
 #[test]
 fn a_windowed_editor_does_the_same_work_and_keeps_typed_text() {
     let project = Project::game();
-    let wrapper = project.outside("godot-with-display");
-    let script = "#!/bin/sh\nexec xvfb-run -a \"$REAL_GODOT\" --audio-driver Dummy \"$@\" 2>&1\n";
-    fs::write(&wrapper, script).unwrap();
-    fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
     let mut server = project.didi_command(&[]);
-    server.env("GODOT_BIN", wrapper).env("REAL_GODOT", godot()).env("DISPLAY", ":unused");
+    #[cfg(target_os = "linux")]
+    {
+        let wrapper = project.outside("godot-with-display");
+        let script = "#!/bin/sh\nexec xvfb-run -a \"$REAL_GODOT\" --audio-driver Dummy \"$@\" 2>&1\n";
+        fs::write(&wrapper, script).unwrap();
+        crate::support::set_mode(&wrapper, 0o755);
+        server.env("GODOT_BIN", wrapper);
+    }
+    server.env("REAL_GODOT", godot()).env("DISPLAY", ":unused");
     let mut didi = Mcp::start(server).initialized();
     let launched = didi.ok("editor_launch", json!({ "headless": false }));
     assert_eq!(launched["headless"], false);
@@ -94,7 +96,7 @@ fn a_launch_that_cannot_work_says_why() {
     let launch = |project: &Project, godot: &str, arguments, code| {
         let mut server = project.didi_command(&[]);
         server
-            .env("GODOT_BIN", project.outside(godot))
+            .env("GODOT_BIN", program(project.outside(godot)))
             .env("PATH", "")
             .env_remove("GODOT_PATH")
             .env("DISPLAY", "")
@@ -115,11 +117,12 @@ fn a_launch_that_cannot_work_says_why() {
             .unwrap()
             .contains("GODOT_BIN")
     );
-    launch(&project, "none", json!({ "headless": false }), "no_display");
+    if cfg!(target_os = "linux") {
+        launch(&project, "none", json!({ "headless": false }), "no_display");
+    }
 
     for (name, version) in [("old", "4.4.1.stable"), ("dying", "4.6.stable")] {
-        fs::write(project.outside(name), format!("#!/bin/sh\necho {version}\nexit 7\n")).unwrap();
-        fs::set_permissions(project.outside(name), fs::Permissions::from_mode(0o755)).unwrap();
+        stand_in(project.outside(name), json!({ "version": version, "exit_code": 7 }));
     }
     assert!(
         launch(&project, "old", json!({}), "engine_unavailable")["message"]

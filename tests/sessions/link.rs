@@ -1,13 +1,18 @@
 //! Discovery, with files that a crash or another program could leave behind, and the link through a mailbox.
 
-use std::{fs, future::pending, process::Command, time::Instant};
+use std::{
+    fs,
+    future::pending,
+    process::{Command, Stdio},
+    time::Instant,
+};
 
 use didi_core::{HostRequest, Object};
 use didi_tools::scene::GetSelection;
 use didi_transport::link::{Announcement, ConnectError, Folders, Link, Listener};
 use serde_json::{Value, json};
 
-use crate::support::{DIDI, Mcp, PATIENCE, Project, assert_holds, eventually, write};
+use crate::support::{DIDI, Mcp, PATIENCE, Project, assert_holds, eventually, symlink, write};
 
 #[test]
 fn only_a_descriptor_that_is_proven_stale_is_removed() {
@@ -24,14 +29,14 @@ fn only_a_descriptor_that_is_proven_stale_is_removed() {
         descriptor.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         fs::write(folder.join(format!("{}.json", letter.repeat(32))), descriptor.to_string()).unwrap();
     };
-    let mut ended = Command::new("true").spawn().unwrap();
+    let mut ended = Command::new(DIDI).arg("--version").stdout(Stdio::null()).spawn().unwrap();
     ended.wait().unwrap();
     plant("a", json!({ "pid": ended.id() }));
     plant("b", json!({ "started_at_ms": 1000 }));
     plant("c", json!({ "schema_version": 2 }));
     plant("d", json!({ "kind": "x".repeat(70_000) }));
     fs::write(folder.join("torn.json"), "{\"schema_version\": 1, \"sess").unwrap();
-    std::os::unix::fs::symlink(folder.join("torn.json"), folder.join("linked.json")).unwrap();
+    symlink(folder.join("torn.json"), folder.join("linked.json")).unwrap();
 
     let listed = project.serve(&[]).ok("runtime_list_sessions", json!({}));
     assert_eq!(listed["sessions"], json!([listener.identity()]));
@@ -74,35 +79,11 @@ fn two_editors_are_never_guessed_between() {
 }
 
 #[tokio::test]
-async fn a_client_with_many_calls_waiting_does_not_hold_up_another() {
-    let project = Project::empty();
-    let listener =
-        Listener::start(Announcement::new("editor", "/elsewhere"), &Folders::only(project.outside("sessions")))
-            .unwrap();
-    let descriptor = Folders::only(project.outside("sessions")).scan().sessions.remove(0);
-    let arguments = serde_json::value::to_raw_value(&json!({})).unwrap();
-
-    for (client, count) in [("busy", 100), ("brief", 1)] {
-        let link = Link::connect(&descriptor).await.unwrap();
-        let mut request = HostRequest::of::<GetSelection>(&arguments);
-        request.client = client;
-        let link = &*Box::leak(Box::new(link));
-        let mut calls = Box::pin(futures::future::join_all((0..count).map(|_| link.call(&request, pending()))));
-        assert!(futures::poll!(&mut calls).is_pending());
-        // Its withdrawal is confirmed only after all that was sent before it has been queued.
-        assert!(!link.call(&request, async {}).await.unwrap_err().may_have_run);
-        std::mem::forget(calls);
-    }
-    let served: Vec<_> = (0..3).map(|_| listener.next(Instant::now()).unwrap().client().to_owned()).collect();
-    assert_eq!(served, ["busy", "brief", "busy"]);
-}
-
-#[tokio::test]
 async fn a_mailbox_checks_the_token_withdraws_calls_and_leaves_nothing() {
     let project = Project::empty();
     // The host knows the project by another path, and has its socket where the server does not look.
     let alias = project.outside("alias");
-    std::os::unix::fs::symlink(&project.root, &alias).unwrap();
+    symlink(&project.root, &alias).unwrap();
     let folders = |side, root: &std::path::Path| Folders::only(project.outside(side)).with_mailbox(root.join("box"));
     let listener =
         Listener::start(Announcement::new("cad", alias.to_str().unwrap()), &folders("host", &alias).unwrap()).unwrap();

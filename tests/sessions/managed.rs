@@ -5,7 +5,9 @@ use std::{fs, path::Path};
 use didi_transport::link::Process;
 use serde_json::{Value, json};
 
-use crate::support::{ABSENT, Mcp, Project, assert_holds, eventually, godot, parse, text, write};
+use crate::support::{
+    ABSENT, Mcp, Project, assert_holds, eventually, godot, kill, parse, repository, symlink, text, write,
+};
 
 fn flags(project: &Project, workspace: &Path) -> std::process::Command {
     let mut command = project.didi_command(&["--yolo"]);
@@ -15,11 +17,6 @@ fn flags(project: &Project, workspace: &Path) -> std::process::Command {
 
 fn has_ended(pid: &Value) -> Option<()> {
     Process::find(pid.as_u64().unwrap() as u32).unwrap().is_none().then_some(())
-}
-
-fn crash(pid: &Value) {
-    assert!(std::process::Command::new("kill").args(["-KILL", &pid.to_string()]).status().unwrap().success());
-    eventually("the editor's end", || has_ended(pid));
 }
 
 #[test]
@@ -48,7 +45,7 @@ fn a_crash_loses_nothing_and_repeats_nothing() {
         fs::remove_file(workspace.join("project/stalled")).ok();
         didi.begin("scene_set_property", write("Probe", "stall_ms", json!(60_000)));
         eventually("the stall", || workspace.join("project/stalled").exists().then_some(()));
-        crash(pid);
+        kill(pid);
         didi.outcome().expect_err("the call was cut off");
     };
     stall(&mut didi, &start["pid"]);
@@ -94,7 +91,7 @@ fn an_editor_that_has_ended_is_replaced_on_request() {
     let project = Project::arena();
     let mut didi = Mcp::start(flags(&project, &project.outside("workspace"))).initialized();
     let first = didi.ok("runtime_recovery_status", json!({}))["pid"].take();
-    crash(&first);
+    kill(&first);
     didi.expect("runtime_recovery_status", json!({}), json!({ "editor_running": false }));
     let second = didi.expect("runtime_recover_editor", json!({}), json!({ "state": "ready", "editor_running": true }));
     assert!(second["pid"] != first && has_ended(&second["pid"]).is_none(), "{second:#}");
@@ -103,7 +100,7 @@ fn an_editor_that_has_ended_is_replaced_on_request() {
 #[test]
 fn a_wrong_start_is_refused_and_an_ordinary_server_manages_nothing() {
     let project = Project::game();
-    std::os::unix::fs::symlink("/etc", project.root.join("link")).unwrap();
+    symlink(repository().join("docs"), project.root.join("link")).unwrap();
     for (workspace, cause) in [
         (project.outside(""), "new folder"),
         (project.root.join("in"), "outside"),

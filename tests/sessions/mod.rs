@@ -2,6 +2,7 @@
 
 mod attaching;
 mod blackboard;
+mod child_processes;
 mod choosing_godot;
 mod clients;
 mod concurrency;
@@ -9,4 +10,6 @@ mod launch;
 mod link;
 mod managed;
 mod queue;
+// It counts open files and threads in /proc.
+#[cfg(target_os = "linux")]
 mod soak;

@@ -1,11 +1,11 @@
 //! The drawing engine between captures.
 
-use std::{fs, process::Command, thread::sleep, time::Duration};
+use std::{fs, thread::sleep, time::Duration};
 
 use image::{Rgba, RgbaImage};
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, Project, eventually, parse, pixels_of};
+use crate::support::{Mcp, Project, Started, eventually, parse, pixels_of};
 
 const CAPTURE: &str = "viewport_capture_frame";
 const SETTINGS: &str = r#"config_version=5
@@ -105,19 +105,18 @@ fn capture(didi: &mut Mcp) -> RgbaImage {
 }
 
 /// The ids of the drawing engines that work in the project.
-fn engines(project: &Project) -> Vec<String> {
-    let is_engine = |process: &fs::DirEntry| {
-        let command = fs::read_to_string(process.path().join("cmdline")).unwrap_or_default();
-        let is_here = fs::read_link(process.path().join("cwd")).is_ok_and(|folder| folder == project.root);
-        is_here && command.contains("--main-pack") && !command.contains("xvfb-run")
+fn engines(project: &Project) -> Vec<u32> {
+    let is_engine = |process: &Started| {
+        let is_here = process.folder.as_ref() == Some(&project.root);
+        let is_wrapper = process.words.iter().any(|word| word.to_string_lossy().ends_with("xvfb-run"));
+        is_here && process.has_word("--main-pack") && !is_wrapper
     };
-    let processes = fs::read_dir("/proc").unwrap().flatten();
-    processes.filter(is_engine).map(|process| process.file_name().into_string().unwrap()).collect()
+    Started::all().into_iter().filter(is_engine).map(|process| process.pid).collect()
 }
 
 #[track_caller]
-fn only_engine(project: &Project) -> String {
-    eventually("one engine", || <[String; 1]>::try_from(engines(project)).ok()).concat()
+fn only_engine(project: &Project) -> u32 {
+    eventually("one engine", || <[u32; 1]>::try_from(engines(project)).ok())[0]
 }
 
 /// A server that has drawn the scene, and its last picture.
@@ -247,13 +246,14 @@ fn scripts_that_come_or_change_later_never_run() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_dead_or_stuck_engine_is_replaced() {
     let project = plain();
     let mut warm = Warm::start(&project);
-    for signal in ["-KILL", "-STOP"] {
+    for signal in ["KILL", "STOP"] {
         let engine = only_engine(&project);
-        assert!(Command::new("kill").args([signal, &engine]).status().unwrap().success());
+        crate::support::signal(signal, &engine);
         assert!(capture(&mut warm.didi) == warm.picture);
         assert_ne!(only_engine(&project), engine);
     }

@@ -20,7 +20,7 @@ pub static MANIFEST: LazyLock<Value> = LazyLock::new(|| {
 /// Its first line is the pid of the cargo that runs this, by which `every_tool.rs` tells this run from an old one.
 static CALLED: LazyLock<Mutex<File>> = LazyLock::new(|| {
     let mut file = File::create(concat!(env!("CARGO_TARGET_TMPDIR"), "/called-tools")).unwrap();
-    writeln!(file, "{}", std::os::unix::process::parent_id()).unwrap();
+    writeln!(file, "{}", super::cargo_pid()).unwrap();
     file.into()
 });
 

@@ -1,20 +1,18 @@
 use std::{
     collections::HashMap,
-    io::{BufRead, BufReader, Write},
-    os::{fd::OwnedFd, unix::net::UnixStream},
+    io::Write,
     process::{Child, Command, Stdio},
 };
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{PATIENCE, Project, assert_holds, manifest::check_result};
+use super::{Project, assert_holds, manifest::check_result, output::Output};
 
 /// A running `didi`, spoken to over its standard input and output.
 pub struct Mcp {
     pub server: Child,
-    /// A socket, as Node.js gives its children, and unlike a pipe it can time out.
-    output: BufReader<UnixStream>,
+    output: Output,
     last_id: u64,
     /// The tools of the calls that have not been answered.
     called: HashMap<u64, String>,
@@ -26,10 +24,9 @@ impl Project {
     pub fn serve(&self, flags: &[&str]) -> Mcp {
         Mcp::start(self.didi_command(flags)).initialized()
     }
-}
 
-impl Project {
     /// A server that cannot write more than a few kilobytes to any file, as on a full disk.
+    #[cfg(unix)]
     pub fn serve_without_space(&self) -> Mcp {
         let mut command = self.command("sh");
         command.args(["-c", r#"trap '' XFSZ; ulimit -f 8; exec "$0" --yolo -p "$1""#, super::DIDI]).arg(&self.root);
@@ -46,12 +43,10 @@ pub fn parse(text: &str) -> Value {
 
 impl Mcp {
     pub fn start(mut command: Command) -> Self {
-        let (output, theirs) = UnixStream::pair().unwrap();
-        output.set_read_timeout(Some(PATIENCE)).unwrap();
+        let (output, theirs) = Output::new();
         let is_concise = command.get_args().any(|argument| argument == "--assistant");
-        let server =
-            command.env("DIDI_LOG_LEVEL", "ERROR").stdin(Stdio::piped()).stdout(OwnedFd::from(theirs)).spawn().unwrap();
-        Self { server, output: BufReader::new(output), last_id: 0, called: HashMap::new(), is_concise }
+        let server = command.env("DIDI_LOG_LEVEL", "ERROR").stdin(Stdio::piped()).stdout(theirs).spawn().unwrap();
+        Self { server, output, last_id: 0, called: HashMap::new(), is_concise }
     }
 
     pub fn initialized(mut self) -> Self {
@@ -77,9 +72,7 @@ impl Mcp {
 
     #[track_caller]
     pub fn receive_line(&mut self) -> String {
-        let mut line = String::new();
-        self.output.read_line(&mut line).expect("didi did not answer");
-        line
+        self.output.next_line()
     }
 
     #[track_caller]
@@ -201,17 +194,13 @@ impl Mcp {
 
     /// Whether something waits to be received.
     pub fn has_spoken(&mut self) -> bool {
-        self.output.get_ref().set_nonblocking(true).unwrap();
-        let has_spoken = self.output.fill_buf().is_ok();
-        self.output.get_ref().set_nonblocking(false).unwrap();
-        has_spoken
+        self.output.has_more()
     }
 
     /// Kills the server, and returns the answers that it had got out by then.
     pub fn kill(&mut self) -> Vec<Value> {
         self.server.kill().and_then(|()| self.server.wait()).unwrap();
-        self.output.get_ref().set_nonblocking(true).unwrap();
-        let lines = (&mut self.output).lines().map_while(Result::ok);
+        let lines = self.output.rest().into_iter();
         lines.filter_map(|line| Some(serde_json::from_str::<Value>(&line).ok()?["result"].take())).collect()
     }
 
@@ -236,7 +225,7 @@ impl Mcp {
 impl Drop for Mcp {
     fn drop(&mut self) {
         self.end_input();
-        self.output.get_ref().shutdown(std::net::Shutdown::Both).ok();
+        self.output.stop_reading();
         self.server.wait().ok();
     }
 }

@@ -4,15 +4,17 @@ mod engine;
 mod http;
 mod manifest;
 mod mcp;
+mod output;
 mod project;
 mod stage;
+mod system;
 mod window;
 
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-pub use self::{engine::*, http::*, manifest::*, mcp::*, project::*, stage::*, window::*};
+pub use self::{engine::*, http::*, manifest::*, mcp::*, project::*, stage::*, system::*, window::*};
 
 /// Generous, because it only decides how soon a hang is called a failure.
 pub const PATIENCE: Duration = Duration::from_secs(180);

@@ -13,13 +13,20 @@ use walkdir::{DirEntry, WalkDir};
 
 pub const DIDI: &str = env!("CARGO_BIN_EXE_didi");
 
+/// The variables that say where programs keep their settings, data and caches.
+const SETTINGS_VARIABLES: &[&str] = cfg_select! {
+    windows => &["APPDATA", "LOCALAPPDATA"],
+    target_os = "macos" => &["HOME"],
+    _ => &["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"],
+};
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
 /// A built example, by its name in `examples/`.
 pub fn example(name: &str) -> PathBuf {
-    Path::new(DIDI).with_file_name("examples").join(name)
+    super::program(Path::new(DIDI).with_file_name("examples").join(name))
 }
 
 /// A project, with a session folder and editor settings that nothing else uses.
@@ -31,7 +38,7 @@ pub struct Project {
 impl Project {
     pub fn empty() -> Self {
         let home = tempfile::Builder::new().prefix("didi-test-").tempdir().unwrap();
-        let project = Self { root: home.path().canonicalize().unwrap().join("my gäme"), home };
+        let project = Self { root: dunce::canonicalize(home.path()).unwrap().join("my gäme"), home };
         project.write("project.godot", "config_version=5\n");
         project
     }
@@ -112,7 +119,26 @@ impl Project {
 
     /// A path beside the project, in no project.
     pub fn outside(&self, name: &str) -> PathBuf {
-        self.home.path().join(name)
+        // Its parts are joined with the system's separator, as Didi prints them.
+        self.root.with_file_name("").join(name).components().collect()
+    }
+
+    /// Where Godot keeps the editor's settings.
+    pub fn godot_settings(&self) -> PathBuf {
+        self.godot_folder("XDG_CONFIG_HOME/godot")
+    }
+
+    /// Where Godot keeps each game's `user://`, and the export templates.
+    pub fn godot_data(&self) -> PathBuf {
+        self.godot_folder("XDG_DATA_HOME/godot")
+    }
+
+    fn godot_folder(&self, on_linux: &str) -> PathBuf {
+        self.outside(match env::consts::OS {
+            "windows" => "APPDATA/Godot",
+            "macos" => "HOME/Library/Application Support/Godot",
+            _ => on_linux,
+        })
     }
 
     /// The descriptors of the sessions that have announced themselves, tokens included.
@@ -122,11 +148,16 @@ impl Project {
         files.filter_map(|file| serde_json::from_slice(&fs::read(file).ok()?).ok()).collect()
     }
 
-    /// The socket of the server that `didi call` has started, if there is one.
-    pub fn shell_socket(&self) -> Option<PathBuf> {
+    /// A file with this ending of the server that `didi call` has started, if there is one.
+    pub fn shell_file(&self, ending: &str) -> Option<PathBuf> {
         let mut files = fs::read_dir(self.outside("sessions")).ok()?.flatten();
-        let is_socket = |name: &str| name.starts_with("shell-") && name.ends_with(".sock");
-        files.find(|file| is_socket(&file.file_name().to_string_lossy())).map(|file| file.path())
+        let is_wanted = |name: &str| name.starts_with("shell-") && name.ends_with(ending);
+        files.find(|file| is_wanted(&file.file_name().to_string_lossy())).map(|file| file.path())
+    }
+
+    /// On Windows the server has a named pipe, which is no file.
+    pub fn has_shell_session(&self) -> bool {
+        self.shell_file(if cfg!(windows) { ".lock" } else { ".sock" }).is_some()
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
@@ -134,7 +165,7 @@ impl Project {
         for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("DIDI_")) {
             command.env_remove(name);
         }
-        for name in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"] {
+        for name in SETTINGS_VARIABLES {
             command.env(name, self.outside(name));
         }
         command.env("DIDI_SESSION_DIR", self.outside("sessions")).current_dir(self.home.path()).stdin(Stdio::null());
@@ -155,7 +186,7 @@ impl Project {
 /// A `didi call` leaves a server behind, which must not outlive its test.
 impl Drop for Project {
     fn drop(&mut self) {
-        if self.shell_socket().is_some() {
+        if self.has_shell_session() {
             self.didi_command(&["stop"]).output().ok();
         }
     }

@@ -2,7 +2,6 @@
 
 use std::{
     ops::{Deref, DerefMut},
-    process::{Command, Stdio},
     sync::{LazyLock, Mutex, MutexGuard, PoisonError},
 };
 
@@ -13,14 +12,22 @@ use super::{Engine, Mcp, Project, complaints};
 static SHARED: LazyLock<Mutex<(Project, Engine)>> = LazyLock::new(|| {
     let project = Project::workshop();
     let editor = project.open_editor();
-    // A static is never dropped. The editor ends with this process, and this then removes its folder.
+    #[cfg(unix)]
+    remove_at_exit(&project, &editor);
+    project.serve(&[]).ok("editor_launch", json!({}));
+    Mutex::new((project, editor))
+});
+
+/// A static is never dropped. The editor ends with this process, and a shell then removes its folder.
+#[cfg(unix)]
+fn remove_at_exit(project: &Project, editor: &Engine) {
+    use std::process::{Command, Stdio};
+
     let script = r#"cat; while kill -0 "$1" 2>/dev/null && [ $((tries += 1)) -lt 20 ]; do sleep 1; done; rm -rf "$0""#;
     let mut sweeper = Command::new("sh");
     sweeper.args(["-c", script]).arg(project.outside("")).arg(editor.process.id().to_string());
     std::mem::forget(sweeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn());
-    project.serve(&[]).ok("editor_launch", json!({}));
-    Mutex::new((project, editor))
-});
+}
 
 /// A turn at the shared editor, with a new server and a new scene. The test fails if the engine
 /// logs a problem that it has not declared.

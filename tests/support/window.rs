@@ -15,20 +15,23 @@ use super::Mcp;
 pub const COMPATIBILITY: [&str; 4] = ["--rendering-method", "gl_compatibility", "--rendering-driver", "opengl3"];
 pub const FORWARD_PLUS: [&str; 4] = ["--rendering-method", "forward_plus", "--rendering-driver", "vulkan"];
 
-/// A virtual screen.
+/// A virtual screen on Linux, and the desktop elsewhere.
 pub struct Display {
-    server: Child,
+    server: Option<Child>,
     name: String,
 }
 
 impl Display {
     pub fn start() -> Self {
+        if !cfg!(target_os = "linux") {
+            return Self { server: None, name: String::new() };
+        }
         let mut command = Command::new("Xvfb");
         command.args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]);
         let mut server = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut number = String::new();
         BufReader::new(server.stdout.take().unwrap()).read_line(&mut number).unwrap();
-        Self { server, name: format!(":{}", number.trim()) }
+        Self { server: Some(server), name: format!(":{}", number.trim()) }
     }
 
     /// `headless`, but with a window here.
@@ -45,9 +48,10 @@ impl Display {
 
 impl Drop for Display {
     fn drop(&mut self) {
+        let Some(server) = &mut self.server else { return };
         // Unlike a kill, this lets it remove its socket.
-        Command::new("kill").arg(self.server.id().to_string()).status().ok();
-        self.server.wait().ok();
+        Command::new("kill").arg(server.id().to_string()).status().ok();
+        server.wait().ok();
     }
 }
 

@@ -1,9 +1,7 @@
 //! Searching, and asking what refers to something.
 
 use std::{
-    ffi::OsStr,
     fs::{self, File},
-    os::unix::ffi::OsStrExt,
     time::Duration,
 };
 
@@ -19,10 +17,9 @@ fn text_is_found_by_line_and_character() {
     project.write("bad.gd", b"hit\xff");
     project.write("build/c.gd", "hit");
     project.write("notes.md", "hit");
-    fs::write(project.root.join(OsStr::from_bytes(b"\xff.gd")), "hit").unwrap();
     let didi = project.tools();
     let all = didi.ok("project_search_text", json!({ "query": "hit" }));
-    assert_eq!(brief(&all["diagnostics"], &["reason"]), ["undecodable_name", "binary_or_invalid_utf8"]);
+    assert_eq!(brief(&all["diagnostics"], &["reason"]), ["binary_or_invalid_utf8"]);
     assert_eq!((&all["unsearchable_extensions"], &all["skipped_folders"]), (&json!([".md"]), &json!(["res://build"])));
     assert_eq!(all["matches"][0]["preview"], "var Été = hit");
     let long = all["matches"][3]["preview"].as_str().unwrap();
@@ -59,7 +56,7 @@ fn an_edit_from_outside_is_seen_at_once() {
     let modified = project.root.join("a.gd").metadata().unwrap().modified().unwrap();
     for name in ["new_one", "now_one"] {
         project.write("a.gd", format!("func {name}(): pass"));
-        File::open(project.root.join("a.gd")).unwrap().set_modified(modified).unwrap();
+        File::options().write(true).open(project.root.join("a.gd")).unwrap().set_modified(modified).unwrap();
         assert_eq!(find("n"), [format!("a.gd:{name}")]);
     }
     fs::rename(project.root.join("B.cs"), project.root.join("C.cs")).unwrap();
@@ -155,4 +152,16 @@ fn a_file_is_read_in_parts_however_it_was_saved() {
     didi.refused("project_search_text", json!({ "query": "KEY", "search_path": ".env" }), "invalid_arguments");
     let picture = didi.refused("project_read_file", json!({ "path": "icon.png" }), "binary_or_invalid_utf8");
     assert!(picture.to_string().contains("invalid_encoding"), "{picture}");
+}
+
+// Windows and macOS store names as Unicode.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_whose_name_is_not_text_is_reported() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+
+    let project = Project::empty();
+    fs::write(project.root.join(OsStr::from_bytes(b"\xff.gd")), "hit").unwrap();
+    let found = project.tools().ok("project_search_text", json!({ "query": "hit" }));
+    assert_eq!(brief(&found["diagnostics"], &["reason"]), ["undecodable_name"]);
 }

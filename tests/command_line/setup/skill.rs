@@ -79,5 +79,5 @@ fn the_skills_commands_check_draw_and_play_the_example_game() {
     for picture in [".didi/look.png", ".didi/play.png"] {
         assert!(image::load_from_memory(&fs::read(project.root.join(picture)).unwrap()).unwrap().width() >= 640);
     }
-    assert!(project.shell_socket().is_none());
+    assert!(!project.has_shell_session());
 }
