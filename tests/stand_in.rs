@@ -18,7 +18,7 @@ const STAY: Duration = Duration::from_secs(400);
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Behaviour {
-    /// It prints this first, whatever it is asked.
+    /// It prints this first. If it has one, that is all that it does for `--version`.
     version: String,
     /// It starts another process, which stays and holds its output, as Gradle's daemon does.
     starts_helper: bool,
@@ -35,7 +35,7 @@ fn main() -> io::Result<ExitCode> {
     let program = env::current_exe()?;
     let behaviour: Behaviour = serde_json::from_slice(&fs::read(program.with_added_extension("json"))?)?;
     println!("{}", behaviour.version);
-    if has_argument("--version") {
+    if has_argument("--version") && !behaviour.version.is_empty() {
         return Ok(ExitCode::SUCCESS);
     }
     let mut pids = vec![process::id()];

@@ -6,12 +6,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use didi_core::{Connection, HostRequest, Object, Transport, testkit::transports};
+use didi_core::{Connection, HostRequest, Object, Op, Policy, Read, Transport, testkit::transports};
 use didi_transport::{
     LocalSocket,
     link::{Announcement, ConnectError, Descriptor, Folders, Link, Listener},
     mailbox::Mailbox,
 };
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{json, value::RawValue};
 use tempfile::TempDir;
 
@@ -47,18 +49,21 @@ fn host(home: &TempDir) -> (Listener, Descriptor) {
     (listener, folders.scan().sessions.remove(0))
 }
 
+/// A request to pass along. The link never reads it.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Count {}
+
+impl Op for Count {
+    const NAME: &'static str = "count";
+    const POLICY: Policy = Policy::live(&["editor"]);
+    type Effect = Read;
+    type Output = Self;
+}
+
 fn request_of(client: &str) -> HostRequest<'_> {
-    HostRequest {
-        op: "count",
-        arguments: RawValue::NULL,
-        dry_run: false,
-        mutates: false,
-        session_kinds: &[],
-        session_id: None,
-        extra_time: Duration::ZERO,
-        client,
-        memo: None,
-    }
+    let mut request = HostRequest::of::<Count>(RawValue::NULL);
+    request.client = client;
+    request
 }
 
 #[tokio::test]

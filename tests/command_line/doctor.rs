@@ -1,17 +1,12 @@
 //! `didi doctor`, the search for Godot, and completions.
 
-use std::{
-    fs,
-    io::Write,
-    os::unix::fs::{PermissionsExt, symlink},
-    path::Path,
-};
+use std::{fs, io::Write};
 
 use serde_json::json;
 
 use crate::{
     command_line::setup::{Report, write},
-    support::{DIDI, Project, godot, text},
+    support::{DIDI, Project, godot, program, stand_in, text},
 };
 
 #[track_caller]
@@ -102,20 +97,22 @@ fn a_session_folder_that_cannot_work_is_named() {
     doctor(&project).says("session_folder", "fail", &["DIDI_SESSION_DIR"]);
     fs::remove_file(&folder).unwrap();
     write(&folder.join("torn.json"), "{");
-    fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
-    doctor(&project).says("session_folder", "fail", &["other users"]);
-    fs::set_permissions(&folder, fs::Permissions::from_mode(0o700)).unwrap();
+    #[cfg(unix)]
+    {
+        crate::support::set_mode(&folder, 0o777);
+        doctor(&project).says("session_folder", "fail", &["other users"]);
+        crate::support::set_mode(&folder, 0o700);
+    }
     doctor(&project).says("session_folder", "warn", &["torn.json"]);
 }
 
 #[test]
 fn a_missing_or_old_godot_is_named() {
     let project = Project::empty();
-    let old = project.outside("old");
+    let old = program(project.outside("old"));
     let doctor = || Report::of(project.as_user(DIDI, &["doctor"]).env("GODOT_BIN", &old).env("PATH", ""));
     doctor().says("godot", "fail", &["not found", "Install Godot 4.5"]);
-    write(&old, "#!/bin/sh\necho 4.4.1.stable\n");
-    fs::set_permissions(&old, fs::Permissions::from_mode(0o755)).unwrap();
+    stand_in(project.outside("old"), json!({ "version": "4.4.1.stable" }));
     doctor().says("godot", "fail", &["4.4, which is too old"]);
     let entry = json!({ "command": DIDI, "args": ["-p", "."], "env": { "GODOT_BIN": godot() } });
     project.write(".cursor/mcp.json", json!({ "mcpServers": { "didi": entry } }).to_string());
@@ -130,10 +127,10 @@ fn godot_is_found_where_people_keep_it() {
     // The real one may be a script that needs its own place and PATH.
     let launcher = project.outside("launcher");
     write(&launcher, "#!/bin/sh\nPATH=$REAL_PATH exec \"$REAL_GODOT\" \"$@\"\n");
-    fs::set_permissions(&launcher, fs::Permissions::from_mode(0o755)).unwrap();
-    let put = |path: &Path| {
+    crate::support::set_mode(&launcher, 0o755);
+    let put = |path: &std::path::Path| {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        symlink(&launcher, path).unwrap();
+        crate::support::symlink(&launcher, path).unwrap();
     };
     let library = project.outside("Other Drive");
     let libraries =

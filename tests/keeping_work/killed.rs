@@ -1,12 +1,11 @@
 //! Unsaved edits survive a kill of an editor that Didi started.
 
-use std::{fs, process::Command};
+use std::fs;
 
-use didi_transport::link::Process;
 use serde_json::{Value, json};
 
 use super::{SHAPE, scene};
-use crate::support::{Engine, Mcp, Project, complaints, edit, eventually, repository, write};
+use crate::support::{Engine, Mcp, Project, complaints, edit, eventually, kill, repository, write};
 
 const PART: &str = "[gd_scene format=3]\n\n[node name=\"Part\" type=\"Node2D\"]\n\n\
     [node name=\"Inner\" type=\"Label\" parent=\".\"]\ntext = \"old\"\n";
@@ -52,14 +51,6 @@ fn editor_pid(project: &Project) -> u32 {
     project.descriptors()[0]["pid"].as_u64().unwrap() as u32
 }
 
-/// Ends the editor that a server has started, and gives it no chance to act.
-fn kill_editor(pid: u32) {
-    let (program, flags) =
-        if cfg!(windows) { ("taskkill", &["/T", "/F", "/PID"][..]) } else { ("kill", &["-KILL"][..]) };
-    assert!(Command::new(program).args(flags).arg(pid.to_string()).status().unwrap().success());
-    eventually("the editor's end", || Process::find(pid).unwrap().is_none().then_some(()));
-}
-
 /// The names of the files in the folders of all editors.
 fn backups(project: &Project) -> Vec<String> {
     let folders = fs::read_dir(project.root.join(".didi/backups")).into_iter().flatten().flatten();
@@ -88,7 +79,7 @@ fn the_next_editor_has_every_edit_that_was_answered() {
     ]);
     didi.ok("scene_batch", json!({ "edits": edits }));
     didi.set("Body", "shape:height", json!(77));
-    kill_editor(pid);
+    kill(&pid);
     didi.kill();
 
     let mut didi = project.serve(&["--assistant"]);
@@ -99,7 +90,7 @@ fn the_next_editor_has_every_edit_that_was_answered() {
 
     // This server outlives the second editor, and has no loss to report.
     didi.set(".", "priority", json!(3));
-    kill_editor(editor_pid(&project));
+    kill(&editor_pid(&project));
     didi.ok("editor_launch", json!({}));
     didi.ok("editor_save_scene", json!({}));
     let level = project.read("level.tscn");
@@ -161,7 +152,7 @@ fn a_kill_in_the_middle_of_a_backup_leaves_the_one_before_and_no_backup_overrule
     didi.begin("scene_set_property", write("Sign", "text", json!("unanswered")));
     eventually("the stalled backup", || project.root.join("sprung").exists().then_some(()));
     assert!(copy_count(&project) > 2, "a third copy has been begun: {:?}", backups(&project));
-    kill_editor(editor_pid(&project));
+    kill(&editor_pid(&project));
     didi.outcome().unwrap_err();
     fs::remove_file(project.root.join("armed")).unwrap();
     project.replace("other.tscn", "old", "by hand");

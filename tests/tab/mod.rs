@@ -5,7 +5,6 @@ mod person;
 
 use std::{
     env, fs,
-    os::unix::fs::PermissionsExt,
     path::PathBuf,
     process::{Child, Command},
 };
@@ -14,7 +13,7 @@ use serde_json::{Value, json};
 
 use self::person::Person;
 use crate::support::{
-    COMPATIBILITY, Display, Engine, Mcp, Project, assert_holds, complaints, eventually, parse, write,
+    COMPATIBILITY, Display, Engine, Mcp, Project, assert_holds, complaints, eventually, parse, stand_in, write,
 };
 
 const PAGES: [&str; 7] = ["Dashboard", "Activity", "Record", "Connect", "Log", "Settings", "Diagnostics"];
@@ -253,9 +252,7 @@ fn a_client_is_connected_by_the_server_that_the_settings_name() {
     person.sees_light("Server binary", "Red");
     person.press("Open Settings");
 
-    let stuck = project.outside("stuck");
-    fs::write(&stuck, "#!/bin/sh\nexec sleep 600\n").unwrap();
-    fs::set_permissions(&stuck, fs::Permissions::from_mode(0o700)).unwrap();
+    let stuck = stand_in(project.outside("stuck"), json!({ "stays": true }));
     person.ask(json!(["type", stuck]));
     agent(&project, "tester");
     assert_eq!(person.ask(json!(["cost"]))["awake"], 2, "the editor answers beside the timer and that program");

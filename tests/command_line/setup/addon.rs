@@ -1,13 +1,5 @@
-use std::{
-    fs,
-    os::unix::{
-        fs::{MetadataExt, PermissionsExt},
-        process::CommandExt,
-    },
-    process::Command,
-};
+use std::{fs, process::Command};
 
-use super::Report;
 use crate::support::{Project, complaints, godot, text};
 
 const ADDON_ONLY: &[&str] = &["--client", "none"];
@@ -70,28 +62,39 @@ fn a_project_that_godot_would_not_open_is_left_alone() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_read_only_project_is_refused_and_intact() {
+    use std::os::unix::{fs::MetadataExt, process::CommandExt};
+
+    use crate::support::set_mode;
+
     const NOBODY: u32 = 65534;
     let project = Project::empty();
-    let set_mode = |path: &std::path::Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
     // A copy, since another user may not be let into the target folder.
     let didi = project.install_didi();
     let before = project.everything();
-    set_mode(&project.outside(""), 0o755);
+    set_mode(project.outside(""), 0o755);
     set_mode(&project.root, 0o555);
     for (flags, step) in [(&[][..], "addon"), (&["--config-only"], "client:cursor")] {
         let mut setup = project.as_user(&didi, &["setup", "--client", "cursor"]);
         if project.root.metadata().unwrap().uid() == 0 {
             setup.uid(NOBODY).gid(NOBODY);
         }
-        Report::of(setup.args(flags)).says(step, "fail", &["Cannot write", "my gäme", "Permission denied"]);
+        super::Report::of(setup.args(flags)).says(step, "fail", &["Cannot write", "my gäme", "Permission denied"]);
     }
     set_mode(&project.root, 0o755);
     assert_eq!(project.everything(), before);
+}
 
-    // As Perforce leaves a file that is not checked out. A rename would get past that.
-    set_mode(&project.root.join("project.godot"), 0o444);
+/// As Perforce leaves a file that is not checked out. A rename would get past that.
+#[test]
+fn read_only_settings_are_not_replaced() {
+    let project = Project::empty();
+    let settings = project.root.join("project.godot");
+    let mut permissions = settings.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(settings, permissions).unwrap();
     project.setup(ADDON_ONLY).says("plugin", "fail", &["project.godot is read-only"]);
     assert_eq!(project.read("project.godot"), "config_version=5\n");
 }

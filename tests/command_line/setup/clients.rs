@@ -185,12 +185,10 @@ fn an_entry_that_withholds_the_display_is_named_and_mended() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_engine_gets_the_desktops_variables_from_their_aliases() {
-    use std::os::unix::fs::PermissionsExt;
-
     let project = Project::empty();
     let launcher = project.outside("launcher");
     write(&launcher, "#!/bin/sh\nenv >\"$0.log\"\nexec \"$REAL_GODOT\" \"$@\"\n");
-    fs::set_permissions(&launcher, fs::Permissions::from_mode(0o755)).unwrap();
+    crate::support::set_mode(&launcher, 0o755);
     let mut setup = project.as_user(DIDI, &["setup", "--config-only", "--client", "claude-desktop"]);
     assert!(super::Report::of(setup.env("DISPLAY", ":unused").env_remove("WAYLAND_DISPLAY")).ok);
     let variables = read(&project.claude_desktop_config())["mcpServers"]["didi"]["env"].take();
@@ -375,7 +373,7 @@ fn the_guide_is_kept_between_its_markers() {
 
     project.write("AGENTS.md", "Say BEGIN didi.\r\n<!-- BEGIN didi -->\r\nold\r\n<!-- END didi -->\r\nBelow");
     #[cfg(unix)]
-    std::os::unix::fs::symlink("AGENTS.md", project.root.join("CLAUDE.md")).unwrap();
+    crate::support::symlink("AGENTS.md", project.root.join("CLAUDE.md")).unwrap();
     project.setup(&["--client", "all"]).says("guide", "done", &[]);
     let guide = project.read("AGENTS.md");
     assert!(guide.starts_with("Say BEGIN didi.\r\n<!-- BEGIN didi") && guide.ends_with("END didi -->\r\nBelow"));

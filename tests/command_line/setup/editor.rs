@@ -1,10 +1,10 @@
-use std::{fs, os::unix::fs::PermissionsExt, process::Stdio};
+use std::{fs, process::Stdio};
 
 use didi_transport::link::Process;
 use serde_json::json;
 
-use super::{Report, clients::start, write};
-use crate::support::{DIDI, Project, Stage, complaints, godot, parse, text};
+use super::{Report, clients::start};
+use crate::support::{DIDI, Project, Stage, complaints, godot, kill, parse, program, stand_in, text};
 
 /// An editor that `didi setup` has left running.
 struct LeftRunning<'a>(&'a Project);
@@ -12,7 +12,7 @@ struct LeftRunning<'a>(&'a Project);
 impl Drop for LeftRunning<'_> {
     fn drop(&mut self) {
         for editor in self.0.descriptors() {
-            self.0.command("sh").args(["-c", "kill -9 $0", &editor["pid"].to_string()]).status().ok();
+            kill(&editor["pid"]);
         }
     }
 }
@@ -60,16 +60,17 @@ fn waiting_ends_when_the_person_opens_the_editor_or_the_time_is_up() {
 #[test]
 fn a_godot_that_cannot_work_is_refused_before_anything_changes() {
     let project = Project::empty();
-    let old = project.outside("old");
+    let old = program(project.outside("old"));
     let before = project.everything();
-    write(&old, "#!/bin/sh\necho 4.4.1.stable\n");
+
     let setup = || project.setup(&["--client", "all", "--godot", old.to_str().unwrap()]);
     setup().says("godot", "fail", &["not an executable", "--godot"]);
-    fs::set_permissions(&old, fs::Permissions::from_mode(0o755)).unwrap();
+    stand_in(project.outside("old"), json!({ "version": "4.4.1.stable" }));
     setup().says("godot", "fail", &["4.4, which is too old"]).says("editor", "skipped", &[]);
     assert_eq!(project.everything(), before);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_window_with_no_display_is_reported() {
     let project = Project::empty();
@@ -82,7 +83,7 @@ fn a_window_with_no_display_is_reported() {
 fn an_upgrade_waits_for_the_editor_to_close_but_a_config_does_not() {
     let stage = Stage::new("Node");
     let project = stage.project();
-    fs::remove_file(project.root.join("addons/didi/bin/didi")).unwrap();
+    fs::remove_file(program(project.root.join("addons/didi/bin/didi"))).unwrap();
     assert_eq!(project.setup(&["--client", "none"]).states(), "ok done unchanged unchanged");
     let build = project.read("addons/didi/bin/build-id");
     project.write("addons/didi/bin/build-id", "older");

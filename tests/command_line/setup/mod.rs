@@ -14,7 +14,7 @@ use std::{collections::BTreeMap, fs, path::PathBuf, process::Command};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use crate::support::{DIDI, Project, text};
+use crate::support::{DIDI, Project, copy_program, text};
 
 #[derive(Debug, Deserialize)]
 pub struct Report {
@@ -72,16 +72,17 @@ impl Project {
         Report::of(self.as_user(DIDI, &["setup"]).args(flags))
     }
 
-    /// A copy of the binary, away from the checkout. `cp` makes it, as a file that a thread here had open could not be run.
+    /// A copy of the binary, away from the checkout.
     pub fn install_didi(&self) -> PathBuf {
-        let installed = self.outside("my programs/didi");
-        fs::create_dir_all(self.outside("my programs")).unwrap();
-        assert!(Command::new("cp").arg(DIDI).arg(&installed).status().unwrap().success());
-        installed
+        copy_program(DIDI, self.outside("my programs/didi"))
     }
 
     pub fn claude_desktop_config(&self) -> PathBuf {
-        let settings = if cfg!(target_os = "macos") { "home/Library/Application Support" } else { "XDG_CONFIG_HOME" };
+        let settings = match std::env::consts::OS {
+            "windows" => "home",
+            "macos" => "home/Library/Application Support",
+            _ => "XDG_CONFIG_HOME",
+        };
         self.outside(settings).join("Claude/claude_desktop_config.json")
     }
 

@@ -1,7 +1,6 @@
 //! Telling whether files that an engine has read are still as they were.
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     time::SystemTime,
 };

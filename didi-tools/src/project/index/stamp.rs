@@ -13,8 +13,8 @@ const CLOCK_STEP: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stamp {
-    size: u64,
-    modified: SystemTime,
+    pub(super) size: u64,
+    pub(super) modified: SystemTime,
     /// The time of the last change of any kind. Unlike `modified`, copying, renaming and unpacking do not keep it.
     changed: SystemTime,
 }
