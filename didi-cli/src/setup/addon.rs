@@ -22,6 +22,8 @@ use crate::{
     library::{Addon, package_of},
 };
 
+/// Godot's cache, which git ignores and anyone may delete.
+const LEFTOVERS_FOLDER: &str = ".godot";
 const REPLACED_FOLDER: &str = ".didi/replaced-addons";
 const SET_UP: &str = "Close the editor, and run `didi setup`.";
 const IGNORE_FILE: &str = "bin/.gitignore";
@@ -128,22 +130,16 @@ pub(crate) fn remove(project: &Project, editors: &Editors) -> Outcome {
         }
     }
     extension_list::forget(project)?;
-    let rest = if project.program_path().exists() {
-        ", but for the program, which is running. Delete the folder once it has ended"
-    } else if folder.exists() {
-        ", but for files that this build did not write"
-    } else {
-        ""
-    };
+    let rest = if folder.exists() { ", but for files that this build did not write" } else { "" };
     Ok(Done::Changed(format!("Removed {FOLDER}{rest}.")))
 }
 
-/// Windows does not delete a program that is running, which then has to stay out of git's sight.
 fn remove_local_folder(project: &Project) -> Outcome<()> {
-    let folder = project.root().join(FOLDER);
-    let local_folder = folder.join(LOCAL_FOLDER);
+    let local_folder = project.root().join(FOLDER).join(LOCAL_FOLDER);
+    if cfg!(windows) {
+        loaded::move_out(&local_folder, &project.root().join(LEFTOVERS_FOLDER));
+    }
     match fs::remove_dir_all(&local_folder) {
-        Err(_) if cfg!(windows) && project.program_path().exists() => files::replace(&folder.join(IGNORE_FILE), b"*\n"),
         Err(error) if local_folder.exists() => Err(files::cannot("remove", &local_folder, &error)),
         _ => Ok(()),
     }

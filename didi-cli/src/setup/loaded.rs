@@ -1,4 +1,6 @@
-//! Replacing a library that a game has loaded, or a program that is running. Windows lets such a file be renamed, and nothing else.
+//! Replacing or removing a library that a game has loaded, or a program that is running.
+//!
+//! Windows lets such a file be renamed, and nothing else.
 
 use std::{fs, path::Path, time::UNIX_EPOCH};
 
@@ -8,11 +10,24 @@ const SET_ASIDE: &str = "replaced-";
 pub(super) fn making_way<E>(library: &Path, replace: impl Fn() -> Result<(), E>) -> Result<(), E> {
     remove_set_aside(library);
     replace().or_else(|failure| {
-        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-        let aside = library.with_file_name(format!("{SET_ASIDE}{now}"));
+        let aside = library.with_file_name(name_to_set_aside());
         fs::rename(library, &aside).or(Err(failure))?;
         replace().inspect_err(|_| drop(fs::rename(&aside, library)))
     })
+}
+
+/// Deletes the files of `folder`, and moves those that are in use, such as this very program, to `leftovers`.
+pub(super) fn move_out(folder: &Path, leftovers: &Path) {
+    for file in folder.read_dir().into_iter().flatten().flatten() {
+        if fs::remove_file(file.path()).is_err() && fs::create_dir_all(leftovers).is_ok() {
+            // The caller reports a file that stays.
+            fs::rename(file.path(), leftovers.join(name_to_set_aside())).ok();
+        }
+    }
+}
+
+fn name_to_set_aside() -> String {
+    format!("{SET_ASIDE}{}", UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos())
 }
 
 /// One that is still loaded stays until the next time.

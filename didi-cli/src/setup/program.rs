@@ -8,7 +8,7 @@ use std::{
     process,
 };
 
-use didi_tools::project::Project;
+use didi_tools::{atomic_file, project::Project};
 
 use super::{
     files, loaded,
@@ -31,8 +31,8 @@ pub(crate) fn install(project: &Project) -> Outcome<bool> {
     // It gets its name by a rename, so that no client starts half a program.
     let staged = target.with_file_name(format!("staged-{}", process::id()));
     files::remove(&staged)?;
-    let placed =
-        link_or_copy(&running, &staged).and_then(|()| loaded::making_way(&target, || fs::rename(&staged, &target)));
+    let rename = || atomic_file::rename(&staged, &target);
+    let placed = link_or_copy(&running, &staged).and_then(|()| loaded::making_way(&target, rename));
     fs::remove_file(&staged).ok();
     placed.map_err(|error| files::cannot("write", &target, &error))?;
     Ok(true)
@@ -69,9 +69,14 @@ fn running() -> Outcome<PathBuf> {
 }
 
 /// A hard link takes no time and no room, but cannot lead to another drive.
+///
+/// Windows gets a copy, because a server that ran from a link would keep the original from being upgraded or removed.
 fn link_or_copy(source: &Path, target: &Path) -> io::Result<()> {
     let source = fs::canonicalize(source)?;
-    fs::hard_link(&source, target).or_else(|_| fs::copy(&source, target).map(drop))
+    if cfg!(unix) && fs::hard_link(&source, target).is_ok() {
+        return Ok(());
+    }
+    fs::copy(&source, target).map(drop)
 }
 
 fn are_alike(one: &Path, other: &Path) -> io::Result<bool> {

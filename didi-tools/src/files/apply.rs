@@ -14,6 +14,7 @@ use super::{
     intent::{Declared, Intent, Replacement, STAGED},
 };
 use crate::{
+    atomic_file,
     project::{
         CheckedPath, SETTINGS_PATH,
         permissions::{self, Permissions},
@@ -76,11 +77,11 @@ impl Draft {
         }
         intent.commit()?;
         for (at, (path, write)) in changed.iter().enumerate() {
-            fs::rename(intent.staged(at), disk(path)).map_err(|error| not_writable(path, error))?;
+            atomic_file::rename(intent.staged(at), disk(path)).map_err(|error| not_writable(path, error))?;
             done.push(Undo::Restore(path, write));
         }
         for (from, to) in &self.moves {
-            fs::rename(disk(from), disk(to)).map_err(|error| not_writable(to, error))?;
+            atomic_file::rename(disk(from), disk(to)).map_err(|error| not_writable(to, error))?;
             done.push(Undo::MoveBack(from, to));
         }
         Ok(())
@@ -127,9 +128,13 @@ impl Draft {
                 let staged = target.with_file_name(format!("{STAGED}back"));
                 let permissions = mode_before.map_or(Permissions::Kept, Permissions::Mode);
                 fs::remove_file(&staged).ok();
-                (path, stage(&staged, &target, content, permissions, false).and_then(|()| fs::rename(staged, target)))
+                (
+                    path,
+                    stage(&staged, &target, content, permissions, false)
+                        .and_then(|()| atomic_file::rename(staged, target)),
+                )
             }
-            Undo::MoveBack(from, to) => (to, fs::rename(disk(to), disk(from))),
+            Undo::MoveBack(from, to) => (to, atomic_file::rename(disk(to), disk(from))),
         };
         outcome.is_err().then_some(path)
     }

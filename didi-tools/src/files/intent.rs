@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{content::Hash, draft::TRASH};
 use crate::{
+    atomic_file,
     project::{Project, paths, permissions, read_bytes, store},
     requests::refusals::not_writable,
 };
@@ -92,7 +93,7 @@ impl Intent {
                 continue;
             }
             if Hash::of_file(&target).ok().map(|hash| hash.to_string()) == *replaces {
-                fs::rename(staged, target)?;
+                atomic_file::rename(staged, target)?;
                 continue;
             }
             let kept = format!("{TRASH}/{}/{}", store::unix_ms(), paths::name_of(path));
@@ -101,13 +102,13 @@ impl Intent {
             );
             let kept = Self::on_disk(project, &kept)?;
             permissions::make_private_folder(&Self::on_disk(project, TRASH)?)?;
-            store::in_new_folder(&kept, || fs::rename(&staged, &kept))?;
+            store::in_new_folder(&kept, || atomic_file::rename(&staged, &kept))?;
         }
         for (from, to) in &self.moves {
             let from = Self::on_disk(project, from)?;
             let to = Self::on_disk(project, to)?;
             if from.exists() && !to.exists() {
-                store::in_new_folder(&to, || fs::rename(&from, &to))?;
+                store::in_new_folder(&to, || atomic_file::rename(&from, &to))?;
             }
         }
         Ok(())
@@ -127,7 +128,7 @@ impl Declared<'_> {
     /// From now on, the change is completed even if this process dies.
     pub(super) fn commit(&mut self) -> Result<()> {
         let committed = self.project.stored(COMMITTED)?;
-        fs::rename(&self.file, &committed).map_err(|error| not_writable(COMMITTED, error))?;
+        atomic_file::rename(&self.file, &committed).map_err(|error| not_writable(COMMITTED, error))?;
         self.file = committed;
         Ok(())
     }

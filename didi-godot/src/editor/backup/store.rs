@@ -10,7 +10,7 @@ use std::{
 };
 
 use didi_core::Result;
-use didi_tools::{editor::EditId, not_writable, scene::SceneMoves};
+use didi_tools::{atomic_file, editor::EditId, not_writable, scene::SceneMoves};
 use godot::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -133,7 +133,7 @@ impl Store {
         // What the system has been handed outlasts this process, so no edit has to wait for the disk.
         let replace_manifest = || {
             fs::write(self.file(NEXT_MANIFEST), serde_json::to_vec(&Manifest { version: VERSION, files: &entries })?)?;
-            fs::rename(self.file(NEXT_MANIFEST), self.file(MANIFEST))
+            atomic_file::rename(self.file(NEXT_MANIFEST), self.file(MANIFEST))
         };
         replace_manifest().map_err(|error| not_writable(FOLDER, error))?;
         for old in std::mem::replace(&mut self.entries, entries) {

@@ -12,6 +12,7 @@ use std::{
 };
 
 use crate::{
+    atomic_file,
     files::{Hash, Stored},
     project::{permissions, read_bytes, store},
 };
@@ -82,7 +83,7 @@ impl Objects {
         let hash = write(&mut copy)?;
         copy.sync_data()?;
         let file = self.file(hash);
-        store::in_new_folder(&file, || fs::rename(&staged, &file))?;
+        store::in_new_folder(&file, || atomic_file::rename(&staged, &file))?;
         let size = copy.metadata()?.len();
         self.added.lock().unwrap_or_else(PoisonError::into_inner).insert(hash, size);
         Ok(hash)

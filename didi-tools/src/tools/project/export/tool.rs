@@ -17,7 +17,7 @@ use super::{
     scripts,
 };
 use crate::{
-    files,
+    atomic_file, files,
     format::names::{FilePath, Name},
     process::{self, Scratch},
     project::{Project, paths},
@@ -162,11 +162,13 @@ impl Export {
         for (name, path) in names.iter().zip(&files) {
             let target = project.on_disk(path);
             let cleared = if target.is_dir() {
-                fs::rename(&target, staged.join(".replaced").with_added_extension(name))
+                atomic_file::rename(&target, staged.join(".replaced").with_added_extension(name))
             } else {
                 Ok(())
             };
-            cleared.and_then(|()| fs::rename(staged.join(name), target)).map_err(|error| not_writable(path, error))?;
+            cleared
+                .and_then(|()| atomic_file::rename(staged.join(name), target))
+                .map_err(|error| not_writable(path, error))?;
         }
         Ok(files)
     }
