@@ -3,7 +3,7 @@
 use std::fmt;
 
 use jsonc_parser::{
-    ParseOptions,
+    CollectOptions, ParseOptions,
     cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode},
 };
 use serde_json::Value;
@@ -45,7 +45,8 @@ impl Extra {
             Self::TrailingCommas => ParseOptions { allow_trailing_commas: false, ..JSONC },
             Self::ByteOrderMark => return file.has_bom(),
         };
-        CstRootNode::parse(file.text(), &without).is_err()
+        // The parser that keeps comments for editing accepts them whatever its options say.
+        jsonc_parser::parse_to_ast(file.text(), &CollectOptions::default(), &without).is_err()
     }
 }
 
