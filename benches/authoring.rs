@@ -102,10 +102,7 @@ fn report(measure: &str, size: usize, mut run: impl FnMut() -> [f64; 3]) {
 fn main() {
     let project = Project::game();
     project.write("loops.gd", include_str!("loops.gd"));
-    let mut command = project.editor_command();
-    // The figures are of the person's editor, which keeps no backups.
-    command.env_remove("DIDI_OWNER");
-    let _engine = project.start(command);
+    let _engine = project.open_editor();
     let mut editor = Editor { didi: project.serve(&["--yolo"]), project: &project };
     editor.didi.ok("editor_launch", json!({}));
     println!(

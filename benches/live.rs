@@ -61,8 +61,6 @@ fn frame_rate(didi: &mut Mcp, meanwhile: impl FnOnce(&mut Mcp)) -> f64 {
 /// Every measure, for each period.
 fn arm(project: &Project, polls: bool) -> [[f64; MEASURES.len()]; 2] {
     let mut command = project.editor_command();
-    // The figures are of the person's editor, which keeps no backups.
-    command.env_remove("DIDI_OWNER");
     command.envs(polls.then_some(("DIDI_POLL_ONCE_A_FRAME", "1")));
     let editor = project.start(command);
     let mut didi = project.serve(&[]);

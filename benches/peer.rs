@@ -93,10 +93,7 @@ impl Contender {
     }
 
     fn open_editor(&self) -> Editor {
-        let mut command = self.project.editor_command();
-        // The peer works only in the person's editor, in which Didi keeps no backups.
-        command.env_remove("DIDI_OWNER");
-        let editor = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let editor = self.project.editor_command().stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         eventually("the addon", || match self.kind {
             Kind::Didi => self.project.descriptors().pop().map(drop),
             Kind::Peer { port } => TcpStream::connect(("127.0.0.1", port)).ok().map(drop),

@@ -83,7 +83,7 @@ impl Bridge {
     fn new() -> Self {
         let role = Role::detect();
         let owner = if role == Role::Editor { Owner::from_env() } else { None };
-        if owner.is_some() {
+        if role == Role::Editor && std::env::var_os(didi_tools::addon::BACKUP_VARIABLE).is_some() {
             editor::backup::start();
         }
         Self { role, link: Link::Off, owner, recovery: Recovery::default() }

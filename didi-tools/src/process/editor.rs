@@ -11,7 +11,10 @@ use didi_transport::link::Process;
 use tokio::process::{Child, Command};
 
 use super::transcript;
-use crate::{project::Project, requests::addon::OWNER_VARIABLE};
+use crate::{
+    project::Project,
+    requests::addon::{BACKUP_VARIABLE, OWNER_VARIABLE},
+};
 
 const LOG_LINES_SHOWN: usize = 12;
 #[cfg(windows)]
@@ -52,7 +55,7 @@ impl EditorLaunch<'_> {
         }
         let output = File::create(&self.log)?;
         let mut command = super::command(self.godot);
-        command.arg("--editor").arg("--path").arg(self.project.root());
+        command.arg("--editor").arg("--path").arg(self.project.root()).env(BACKUP_VARIABLE, "1");
         if self.headless {
             command.arg("--headless");
         }

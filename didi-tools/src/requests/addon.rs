@@ -16,6 +16,8 @@ pub const TOOLS_BASE: &str = "project_tools.gd";
 pub const BUILD_ID_FILE: &str = "bin/build-id";
 /// Holds `<pid>:<start time>` of the server that started an editor, which ends when that does.
 pub const OWNER_VARIABLE: &str = "DIDI_OWNER";
+/// Set for every editor that Didi starts, which then backs up its unsaved edits.
+pub const BACKUP_VARIABLE: &str = "DIDI_KEEP_BACKUPS";
 /// Set for an engine that only does a job of the server's, and so is no session.
 pub const BYSTANDER_VARIABLE: &str = "DIDI_BYSTANDER";
 /// Set for a game that the server launches. The game prints [`SESSION_MARK`] and its session's id.

@@ -29,6 +29,8 @@ pub(crate) use self::{
 
 /// How often the editor looks for what no call has changed, such as the person's edits.
 const PERIOD: Duration = Duration::from_secs(1);
+/// A large scene is copied less often, so that the person who is editing it loses little time.
+const REST_PER_WORK: u32 = 10;
 
 struct Backups {
     /// There is none while nothing is unsaved.
@@ -36,7 +38,8 @@ struct Backups {
     /// What the copy of each file in the store holds.
     revisions: HashMap<String, Revision>,
     unmarked: UnmarkedInstances,
-    updated: Instant,
+    /// When to look again for what no call has changed.
+    due: Instant,
 }
 
 /// A file whose newest edits are in no backup.
@@ -51,7 +54,8 @@ thread_local! {
 }
 
 pub(crate) fn start() {
-    let backups = Backups { store: None, revisions: HashMap::new(), unmarked: HashMap::new(), updated: Instant::now() };
+    let backups =
+        Backups { store: None, revisions: HashMap::new(), unmarked: HashMap::new(), due: Instant::now() + PERIOD };
     BACKUPS.set(Some(backups));
 }
 
@@ -75,7 +79,7 @@ pub(crate) fn before_answer() {
 
 /// Call it once a frame, while no request is being served.
 pub(crate) fn observe() {
-    if BACKUPS.with_borrow(|backups| backups.as_ref().is_some_and(|backups| backups.updated.elapsed() > PERIOD)) {
+    if BACKUPS.with_borrow(|backups| backups.as_ref().is_some_and(|backups| Instant::now() > backups.due)) {
         update();
     }
 }
@@ -83,8 +87,9 @@ pub(crate) fn observe() {
 fn update() -> Vec<Failure> {
     // Copying can run a tool script, which must not find them borrowed.
     let Some(mut backups) = BACKUPS.take() else { return Vec::new() };
+    let started = Instant::now();
     let failures = backups.update(&Unsaved::all());
-    backups.updated = Instant::now();
+    backups.due = Instant::now() + PERIOD.max(started.elapsed() * REST_PER_WORK);
     BACKUPS.set(Some(backups));
     failures
 }
