@@ -2,6 +2,7 @@
 
 use std::{
     future::pending,
+    path::Path,
     thread,
     time::{Duration, Instant},
 };
@@ -32,7 +33,8 @@ async fn memory_passes_the_suite() {
 #[tokio::test]
 async fn the_socket_passes_the_suite() {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("didi.sock");
+    let name = folder.path().file_name().unwrap();
+    let path = if cfg!(windows) { Path::new(r"\\.\pipe") } else { folder.path() }.join(name);
     check(LocalSocket::bind(&path).unwrap(), async || LocalSocket::connect(&path).await.unwrap()).await;
 }
 

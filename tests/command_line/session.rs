@@ -44,7 +44,11 @@ fn launch_game(project: &Project) -> u32 {
 }
 
 fn servers(project: &Project) -> Vec<u32> {
-    let is_server = |process: &Started| process.has_word("shell-server") && process.has_word(&project.root);
+    // A server works in the session folder, and so does its watchdog.
+    let is_server = |process: &Started| {
+        let name = process.program.as_ref().and_then(|program| program.file_name()).unwrap_or_default();
+        name.to_string_lossy().starts_with("didi") && process.folder == Some(project.outside("sessions"))
+    };
     Started::all().into_iter().filter(is_server).map(|process| process.pid).collect()
 }
 
@@ -182,7 +186,7 @@ fn a_server_with_nothing_to_lose_makes_way_for_other_settings_and_another_build(
     project.install_didi();
     upgraded_call();
     wait_for_end(&older);
-    assert!(Started::of(only_server(&project)).has_word(&installed));
+    assert_eq!(Started::of(only_server(&project)).program, Some(installed));
 }
 
 #[cfg(unix)]
@@ -245,7 +249,7 @@ fn where_no_server_can_listen_a_call_runs_alone_and_says_so() {
     let run = read_command(&project).env("DIDI_SESSION_DIR", too_long_for_a_socket).output().unwrap();
     assert!(text(&run.stderr).contains("this call runs alone"), "{run:?}");
     answer(run);
-    assert!(servers(&project).is_empty());
+    assert!(!Started::all().iter().any(|process| process.has_word(&project.root)));
 }
 
 #[test]

@@ -7,12 +7,13 @@ use walkdir::WalkDir;
 
 use crate::support::{MANIFEST, Mcp, Project, parse, repository};
 
+const CLIENTS: &str = "claude-code,claude-desktop,cursor,vscode,codex";
 const MEANS: [&str; 4] = ["enable_toolset", "tool_search", "tool_read", "tool_invoke"];
 
 /// The flags of each client's entry, from a real setup.
 fn flags_of_clients(project: &Project) -> BTreeSet<Vec<String>> {
-    assert!(project.didi(&["setup", "--client", "claude-code,claude-desktop,cursor,vscode,codex"]).status.success());
-    let desktop = project.outside("XDG_CONFIG_HOME/Claude/claude_desktop_config.json");
+    assert!(project.as_user(crate::support::DIDI, &["setup", "--client", CLIENTS]).output().unwrap().status.success());
+    let desktop = project.claude_desktop_config();
     let configs =
         [".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".codex/config.toml", desktop.to_str().unwrap()];
     let flags_in = |config: &str| {

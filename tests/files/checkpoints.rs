@@ -212,7 +212,7 @@ fn no_version_control_system_is_stored_or_rewound() {
     let project = Project::empty();
     let stores =
         [".hg/store", ".jj/repo", "art/.svn/wc.db", "_darcs/patch", "CVS/Entries", ".fslckout", "old.git/HEAD"];
-    for path in stores.iter().chain(&["cvs/resume.txt", ".hgignore"]) {
+    for path in stores.iter().chain(&["my/cvs/resume.txt", ".hgignore"]) {
         project.write(path, "one");
     }
     let mut didi = project.serve(&["--yolo"]);
@@ -233,12 +233,12 @@ fn no_version_control_system_is_stored_or_rewound() {
     project.write(&format!("{SHELF}/earlier.json"), record.to_string());
 
     for id in [&taken["checkpoint_id"], &json!("earlier")] {
-        for path in stores.iter().chain(&["cvs/resume.txt"]) {
+        for path in stores.iter().chain(&["my/cvs/resume.txt"]) {
             project.write(path, "two");
         }
         didi.expect("runtime_restore_checkpoint", json!({ "checkpoint_id": id }), json!({ "file_count": 1 }));
         assert_eq!(stores.map(|path| project.read(path)), ["two"; 7]);
-        assert_eq!(project.read("cvs/resume.txt"), "one");
+        assert_eq!(project.read("my/cvs/resume.txt"), "one");
     }
 }
 

@@ -14,3 +14,5 @@ mod settings;
 mod stored;
 mod uids;
 mod undoing_files;
+#[cfg(windows)]
+mod windows;

@@ -10,11 +10,9 @@ fn open(fixture: &str) -> Project {
     let project = Project::empty();
     let source = repository().join("tests/fixtures/stored").join(fixture);
     for file in WalkDir::new(&source).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
-        let path = file.path().strip_prefix(&source).unwrap().to_str().unwrap();
-        project.write(
-            &if path.starts_with("didi/") { format!(".{path}") } else { path.into() },
-            std::fs::read(file.path()).unwrap(),
-        );
+        let path = file.path().strip_prefix(&source).unwrap();
+        let dot = if path.starts_with("didi") { "." } else { "" };
+        project.write(&format!("{dot}{}", path.display()), std::fs::read(file.path()).unwrap());
     }
     project
 }

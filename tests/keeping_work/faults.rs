@@ -155,7 +155,7 @@ fn a_killed_editor_keeps_what_it_acknowledged() {
     let mut last = 1;
     let mut acknowledged = 0;
     for round in 0..rounds / 10 {
-        let mut editor = project.open_editor_without_backups();
+        let mut editor = project.open_editor();
         let mut didi = project.serve(&["--yolo"]);
         let next = round + 2;
         didi.ok("editor_launch", json!({}));

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{SHAPE, scene};
-use crate::support::{Engine, Mcp, Project, complaints, edit, eventually, kill, repository, write};
+use crate::support::{Mcp, Project, complaints, edit, eventually, kill, repository, write};
 
 const PART: &str = "[gd_scene format=3]\n\n[node name=\"Part\" type=\"Node2D\"]\n\n\
     [node name=\"Inner\" type=\"Label\" parent=\".\"]\ntext = \"old\"\n";
@@ -19,15 +19,6 @@ const LEVEL: &str = "[node name=\"Level\" type=\"Area2D\"]\n\n\
 const TRAP: &str = "@tool\nextends Resource\n\n@export var bait := 1:\n\tget:\n\
     \t\tif FileAccess.file_exists(\"res://armed\"):\n\
     \t\t\tFileAccess.open(\"res://sprung\", FileAccess.WRITE).close()\n\t\t\tOS.delay_msec(60000)\n\t\treturn bait\n";
-
-impl Project {
-    /// An editor as the person starts it. Those of [`open_editor`](Self::open_editor) pass for editors of Didi's.
-    pub fn open_editor_without_backups(&self) -> Engine {
-        let mut command = self.editor_command();
-        command.env_remove("DIDI_OWNER");
-        self.start(command)
-    }
-}
 
 fn workshop() -> Project {
     let level = scene(&[("Shape2D", "shape.tres"), ("PackedScene", "part.tscn")], LEVEL);

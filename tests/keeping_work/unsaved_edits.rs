@@ -18,7 +18,7 @@ fn after_a_crash_each_client_hears_of_just_its_own_lost_edits() {
     for name in ["lost", "saved", "shared", "by_hand", "undone", "discarded"] {
         project.write(&format!("{name}.tscn"), "[gd_scene format=3]\n[node name=\"Main\" type=\"Node\"]\n");
     }
-    let mut editor = project.open_editor_without_backups();
+    let mut editor = project.open_editor();
     project.serve(&[]).ok("editor_launch", json!({}));
 
     let mut unlucky = editing(&project, "lost");

@@ -4,7 +4,7 @@ use std::process::Child;
 
 use serde_json::{Value, json};
 
-use crate::support::{DIDI, Mcp, Project, assert_holds, eventually, with};
+use crate::support::{DIDI, Mcp, Project, assert_holds, with};
 
 /// A server on a socket does not end with its input.
 struct Listening(Child);
@@ -43,10 +43,10 @@ fn notice(subscription: u64) -> Value {
 #[test]
 fn an_enabled_set_is_announced_and_listed_on_every_connection() {
     let project = Project::empty();
-    let socket = project.outside("didi.sock");
+    let socket = project.socket();
     let mut serve = project.didi_command(&["--log-level", "error", "--socket", socket.to_str().unwrap()]);
     let _server = Listening(serve.spawn().unwrap());
-    eventually("the socket", || socket.exists().then_some(()));
+    project.wait_for_socket();
     let connect = || {
         let mut command = project.command(DIDI);
         command.args(["connect", "--log-level", "none", "--socket"]).arg(&socket);

@@ -6,7 +6,7 @@ use didi_core::testkit::transports;
 use didi_transport::Http;
 use serde_json::json;
 
-use crate::support::{Mcp, Project, TOKEN, connect_http, eventually, example, text};
+use crate::support::{Mcp, Project, TOKEN, connect_http, example, text};
 
 #[tokio::test]
 async fn stdio_passes_the_suite() {
@@ -29,9 +29,9 @@ async fn http_passes_the_suite() {
 #[test]
 fn a_socket_replaces_only_a_dead_one_and_is_reached_through_connect() {
     let project = Project::empty();
-    let socket = project.outside("didi.sock");
+    let socket = project.socket();
     let flags = ["--socket", socket.to_str().unwrap(), "--log-level", "error"];
-    // On Windows the path only names a pipe.
+    // A pipe is no file.
     if cfg!(unix) {
         std::fs::write(&socket, "mine").unwrap();
         assert_eq!(project.didi(&flags).status.code(), Some(2));
@@ -41,7 +41,7 @@ fn a_socket_replaces_only_a_dead_one_and_is_reached_through_connect() {
 
     for _ in 0..2 {
         let mut server = project.didi_command(&flags).spawn().unwrap();
-        eventually("the socket", || project.didi(&["connect", flags[0], flags[1]]).status.success().then_some(()));
+        project.wait_for_socket();
         assert_eq!(project.didi(&flags).status.code(), Some(2));
         let mut didi = Mcp::start(project.didi_command(&["connect", flags[0], flags[1]])).initialized();
         didi.begin("project_list_autoloads", json!({}));

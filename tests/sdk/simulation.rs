@@ -53,7 +53,8 @@ fn simulation(home: &Project, role: &str) -> Command {
 #[test]
 fn a_simulation_is_driven_over_a_socket() {
     let home = Project::empty();
-    assert!(drive(|role| simulation(&home, role)).ends_with(".sock"));
+    let endpoint = drive(|role| simulation(&home, role));
+    assert!(if cfg!(windows) { endpoint.starts_with(r"\\.\pipe\") } else { endpoint.ends_with(".sock") }, "{endpoint}");
 }
 
 #[test]

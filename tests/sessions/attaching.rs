@@ -230,7 +230,7 @@ fn a_server_outlives_its_editor_and_finds_the_next() {
     let project = Project::game();
     let mut didi = project.serve(&[]);
     let mut pinned = project.serve(&[]);
-    let mut editor = project.open_editor_without_backups();
+    let mut editor = project.open_editor();
     pinned.ok("editor_launch", json!({}));
     didi.ok("scene_open", json!({ "scene_path": "res://meadow.tscn" }));
     didi.add_probe();

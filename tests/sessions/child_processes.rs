@@ -29,7 +29,7 @@ fn a_daemon_that_a_program_leaves_behind_is_not_waited_for() {
     let godot = engine(&project, json!({ "starts_helper": true, "exit_code": 3 }));
     let run = serve_with(&project, &godot).ok("runtime_launch", launch(100));
     pids_of(&godot).iter().for_each(kill);
-    assert_eq!((&run["timed_out"], &run["exit_code"]), (&json!(false), &json!(3)), "{run:#}");
+    assert_eq!(run["exit_code"], 3, "{run:#}");
     assert!(run.to_string().contains("4.6.stable"), "its output is lost: {run:#}");
 }
 
@@ -38,7 +38,7 @@ fn a_program_that_runs_out_of_time_is_ended_with_what_it_started() {
     let project = Project::empty();
     let godot = engine(&project, json!({ "starts_helper": true, "stays": true }));
     let mut didi = serve_with(&project, &godot);
-    didi.expect("runtime_launch", launch(3), json!({ "timed_out": true }));
+    didi.expect("runtime_launch", launch(3), json!({ "exit_code": 124 }));
     pids_of(&godot).iter().for_each(wait_for_end);
 }
 

@@ -71,10 +71,10 @@ fn finish_export(project: &Project, didi: &mut Mcp) {
 #[test]
 fn a_running_game_holds_up_neither_another_client_nor_its_own_stop() {
     let project = game();
-    let socket = project.outside("didi.sock");
+    let socket = project.socket();
     let flags = ["--socket", socket.to_str().unwrap()];
     let _server = KilledOnDrop(project.didi_command(&flags).spawn().unwrap());
-    eventually("the socket", || socket.exists().then_some(()));
+    project.wait_for_socket();
     let [mut ann, mut bo] =
         [(); 2].map(|()| Mcp::start(project.didi_command(&["connect", flags[0], flags[1]])).initialized());
 

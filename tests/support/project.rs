@@ -123,6 +123,21 @@ impl Project {
         self.root.with_file_name("").join(name).components().collect()
     }
 
+    /// A value for `--socket` that no other test uses.
+    pub fn socket(&self) -> PathBuf {
+        if cfg!(windows) {
+            return Path::new(r"\\.\pipe").join(self.home.path().file_name().unwrap());
+        }
+        self.outside("didi.sock")
+    }
+
+    #[track_caller]
+    pub fn wait_for_socket(&self) {
+        let connects =
+            || self.command(DIDI).args(["connect", "--socket"]).arg(self.socket()).output().unwrap().status.success();
+        super::eventually("the socket", || connects().then_some(()));
+    }
+
     /// Where Godot keeps the editor's settings.
     pub fn godot_settings(&self) -> PathBuf {
         self.godot_folder("XDG_CONFIG_HOME/godot")

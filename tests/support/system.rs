@@ -60,7 +60,7 @@ pub fn signal(name: &str, pid: &impl AsPid) {
 
 fn processes(which: ProcessesToUpdate) -> System {
     let mut system = System::new().unwrap();
-    let details = ProcessRefreshKind::nothing().without_tasks();
+    let details = ProcessRefreshKind::nothing().without_tasks().with_exe(UpdateKind::Always);
     let details = details.with_cmd(UpdateKind::Always).with_cwd(UpdateKind::Always).with_environ(UpdateKind::Always);
     system.refresh_processes_specifics(which, true, details);
     system
@@ -70,6 +70,7 @@ fn processes(which: ProcessesToUpdate) -> System {
 pub struct Started {
     pub pid: u32,
     pub parent: Option<u32>,
+    pub program: Option<PathBuf>,
     /// The program, and then its arguments.
     pub words: Vec<OsString>,
     /// Each is `NAME=value`.
@@ -83,6 +84,7 @@ impl Started {
         let describe = |process: &sysinfo::Process| Self {
             pid: process.pid().as_u32(),
             parent: process.parent().map(Pid::as_u32),
+            program: process.exe().map(Into::into),
             words: process.cmd().to_vec(),
             environment: process.environ().to_vec(),
             folder: process.cwd().map(Into::into),

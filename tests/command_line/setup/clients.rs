@@ -292,7 +292,7 @@ fn an_entry_that_the_user_made_work_is_left_alone() {
     ] {
         project.write(".mcp.json", json!({ "mcpServers": { "didi": entry } }).to_string());
         let mut setup = project.as_user(DIDI, &["setup", "--config-only"]);
-        let report = super::Report::of(setup.env("PATH", Path::new(DIDI).parent().unwrap()));
+        let report = super::Report::of(setup.env("PATH", std::path::absolute(DIDI).unwrap().parent().unwrap()));
         report.says("client:claude-code", "unchanged", &[]);
     }
 }
@@ -315,7 +315,7 @@ fn a_config_that_cannot_be_understood_is_named_and_keeps_no_other_from_being_wri
     ] {
         project.write(file, content);
         let report = configure(&project, client, &["--client", "vscode"]);
-        report.says(&format!("client:{client}"), "fail", &[file, cause]);
+        report.says(&format!("client:{client}"), "fail", &[&file.replace('/', std::path::MAIN_SEPARATOR_STR), cause]);
         assert!(!format!("{report:?}").contains("secret"));
         assert_eq!(fs::read(project.root.join(file)).unwrap(), content);
         fs::remove_file(project.root.join(".vscode/mcp.json")).unwrap();

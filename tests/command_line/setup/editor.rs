@@ -44,6 +44,13 @@ fn one_command_takes_a_plain_project_to_a_live_answer() {
     doctor.says("editor", "ok", &["res://menu.tscn"]);
     assert!(doctor.steps.iter().all(|step| step.state == "ok"), "{doctor:#?}");
     assert_eq!(complaints(&project.read(".didi/editor.log")), [""; 0]);
+
+    client.set("Column/Title", "text", json!("Unsaved"));
+    kill(&project.descriptors()[0]["pid"]);
+    let mut next = project.serve(&[]);
+    next.ok("editor_launch", json!({}));
+    next.ok("scene_open", json!({ "scene_path": "res://menu.tscn" }));
+    assert_eq!(next.get("Column/Title", "text"), "Unsaved");
 }
 
 #[test]

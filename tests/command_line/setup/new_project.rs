@@ -45,7 +45,11 @@ fn a_path_that_is_likely_mistyped_is_refused() {
     let run = project.command(DIDI).args(["setup", "-p", "gmaes/new"]).output().unwrap();
     assert!(text(&run.stderr).contains("parent folder") && !project.outside("gmaes").exists(), "{run:?}");
     fs::create_dir(project.outside("home")).unwrap();
-    let run = project.command(DIDI).env("HOME", project.outside("home")).args(["setup", "-p", "home"]).output();
+    let run = project
+        .command(DIDI)
+        .envs(["HOME", "USERPROFILE"].map(|name| (name, project.outside("home"))))
+        .args(["setup", "-p", "home"])
+        .output();
     assert_eq!(run.unwrap().status.code(), Some(2));
 }
 

@@ -38,3 +38,12 @@ fn a_project_that_was_opened_runs_cleanly_afterwards() {
     assert!(project.setup(&["--uninstall"]).ok && !project.root.join("addons").exists());
     project.run_godot(&["--quit-after", "5"]);
 }
+
+#[test]
+fn the_program_in_the_project_can_remove_itself() {
+    let project = Project::empty();
+    project.set_up();
+    let own = crate::support::program(project.root.join("addons/didi/bin/didi"));
+    let removal = project.as_user(own, &["setup", "--uninstall"]).output().unwrap();
+    assert!(removal.status.success() && !project.root.join("addons").exists(), "{removal:?}");
+}
