@@ -184,6 +184,9 @@ fn a_server_with_nothing_to_lose_makes_way_for_other_settings_and_another_build(
     // Windows lets a running program be renamed, but not removed.
     fs::rename(&installed, project.outside("older")).unwrap();
     project.install_didi();
+    // A copy on Windows keeps the time of its original.
+    #[cfg(windows)]
+    fs::File::options().write(true).open(&installed).unwrap().set_modified(std::time::SystemTime::now()).unwrap();
     upgraded_call();
     wait_for_end(&older);
     assert_eq!(Started::of(only_server(&project)).program, Some(installed));

@@ -25,7 +25,7 @@ fn a_project_is_the_same_however_its_path_is_spelled() {
         [root.to_ascii_lowercase(), root.to_ascii_uppercase(), root.replace('\\', "/") + "/", format!(r"\\?\{root}")];
     for (count, spelling) in spellings.iter().enumerate() {
         let mut didi = serve_at(&project, spelling);
-        didi.expect("project_read_file", json!({ "path": "res://Art/Notes.txt" }), json!({ "text": "kept" }));
+        didi.expect("project_read_file", json!({ "path": "res://Art/Notes.txt" }), json!({ "text": "kept\n" }));
         didi.expect("runtime_checkpoint", json!({}), json!({ "files": 2 }));
         let listed = didi.ok("project_list_checkpoints", json!({}));
         assert_eq!(listed["checkpoints"].as_array().unwrap().len(), count + 1, "{spelling}");

@@ -43,7 +43,7 @@ fn assert_runs(didi: &mut Mcp, expected: &Path) {
 #[test]
 fn the_godot_is_the_one_that_the_project_asks_for() {
     let project = Project::empty();
-    let download = |name: &str| project.outside("home/Downloads").join(name);
+    let download = |name: &str| project.outside(&format!("home/Downloads/{name}"));
     let on_path = stand_in(project.outside("bin/godot"), "4.8.stable");
     let plain = stand_in(download("Godot_v4.5.1-stable_linux.x86_64"), "4.5.1.stable");
     let newer = stand_in(download("Godot_v4.7-stable_linux.x86_64"), "4.7.stable");

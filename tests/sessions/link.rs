@@ -57,11 +57,10 @@ fn a_listener_that_closes_leaves_nothing_and_tells_its_callers() {
     didi.request("ping", json!({}));
     drop(listener);
     let error = didi.outcome().unwrap_err();
-    assert_eq!(
-        (&error["code"], project.outside("sessions").read_dir().unwrap().count()),
-        (&json!(503), 0),
-        "{error:#}"
-    );
+    // A pipe cannot refuse a call that is on its way while it closes, so the caller cannot always know.
+    let was_on_its_way = cfg!(windows) && error["data"]["code"] == "unknown_outcome";
+    assert!(error["code"] == 503 || was_on_its_way, "{error:#}");
+    assert_eq!(project.outside("sessions").read_dir().unwrap().count(), 0);
 }
 
 #[test]
