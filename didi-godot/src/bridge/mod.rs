@@ -2,6 +2,7 @@
 
 mod announce;
 mod halt;
+mod library_copy;
 mod owner;
 mod pacer;
 mod service;
@@ -30,7 +31,10 @@ pub fn on_stage(stage: InitStage, route: fn(&mut Router)) {
     handlers::OWN.get_or_init(|| route);
     match stage {
         InitStage::Core => game::launch::before_window(),
-        InitStage::Scene => game::launch::before_loading(),
+        InitStage::Scene => {
+            library_copy::make_way();
+            game::launch::before_loading();
+        }
         InitStage::Editor if Role::detect() == Role::Editor => editor::catch_up::start(),
         InitStage::MainLoop if Role::detect() == Role::Game => {
             BRIDGE.with_borrow_mut(|bridge| bridge.insert(Bridge::new()).link.follow(Role::Game));
