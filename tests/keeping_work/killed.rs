@@ -73,6 +73,14 @@ fn the_next_editor_has_every_edit_that_was_answered() {
     kill(&pid);
     didi.kill();
 
+    // An editor that the person opens takes the edits over, and is killed in its turn.
+    let folders = || fs::read_dir(project.root.join(".didi/backups")).unwrap().flatten().map(|entry| entry.path());
+    let first = folders().find(|folder| folder.is_dir()).unwrap();
+    let mut persons = project.start(project.editor_command());
+    eventually("the recovery", || (!first.exists()).then_some(()));
+    assert!(copy_count(&project) > 0, "the edits are only in the editor's memory");
+    persons.kill();
+
     let mut didi = project.serve(&["--assistant"]);
     let opened = open(&mut didi, "level");
     assert_eq!(opened["disk_notes"].as_array().map(Vec::len), Some(2), "{opened}");
@@ -115,7 +123,8 @@ fn a_backup_goes_with_its_edits_and_a_missing_one_is_reported() {
         assert_eq!(backups(&project), [""; 0], "after {tool}");
     }
 
-    fs::remove_dir(project.root.join(".didi/backups")).unwrap();
+    assert_eq!(project.read(".didi/backups/.gitignore"), "*\n");
+    fs::remove_dir_all(project.root.join(".didi/backups")).unwrap();
     project.write(".didi/backups", "in the way");
     let answer = didi.set(".", "priority", json!(3));
     assert!(answer["disk_notes"][0]["note"].as_str().unwrap().contains("no backup"), "{answer}");

@@ -14,7 +14,8 @@ use didi_tools::{
 
 use super::{
     editor::Editors,
-    extension_list, files, loaded, program,
+    extension_list, files, loaded,
+    program::{self, IGNORE_ALL, IGNORE_FILE},
     report::{Done, Fault, Outcome},
 };
 use crate::{
@@ -26,7 +27,6 @@ use crate::{
 const LEFTOVERS_FOLDER: &str = ".godot";
 const REPLACED_FOLDER: &str = ".didi/replaced-addons";
 const SET_UP: &str = "Close the editor, and run `didi setup`.";
-const IGNORE_FILE: &str = "bin/.gitignore";
 /// What earlier addons had, and this one lacks. A file that leaves the addon is added here.
 const RETIRED: [&str; 4] = ["didi.gdextension", "didi.gdextension.uid", "bin/.gdignore", "bin/server-path"];
 
@@ -36,7 +36,7 @@ static BUILT: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/addon.rs"))
 /// In the order of writing. Git must never see the library, and an open editor must not find the extension before it.
 /// The id comes last, so that an interrupted install is not taken for a whole one.
 fn files_of(addon: Addon, build_id: &str) -> Vec<(&'static str, &[u8])> {
-    let mut files: Vec<(_, &[u8])> = vec![(IGNORE_FILE, b"*\n")];
+    let mut files: Vec<(_, &[u8])> = vec![(IGNORE_FILE, IGNORE_ALL)];
     if let Some((&(library_name, stock_library), scripts)) = BUILT.split_last() {
         files.push((library_name, addon.own_library.map_or(stock_library, |library| library.bytes)));
         files.extend(scripts);
@@ -53,6 +53,9 @@ pub(crate) fn install(project: &Project, editors: &Editors, addon: Addon, replac
     let folder = project.root().join(FOLDER);
     let build_id = addon.build_id();
     let wanted = files_of(addon, &build_id);
+    for (name, _) in &wanted {
+        files::check_no_link(&folder, name)?;
+    }
     let outdated = || wanted.iter().filter(|(name, content)| !holds(&folder.join(name), content));
     let mut done = None;
     if outdated().next().is_some() || first_retired(&folder).is_some() {
@@ -122,6 +125,11 @@ pub(crate) fn remove(project: &Project, editors: &Editors) -> Outcome {
             "Remove it with that program, or delete the folder.",
         ));
     } else {
+        for name in BUILT.iter().map(|(name, _)| *name).chain([LOCAL_FOLDER]) {
+            if let Some(link) = files::link_on_the_way(&folder, name) {
+                files::remove_link(&link)?;
+            }
+        }
         remove_local_folder(project)?;
         for name in BUILT.iter().map(|(name, _)| *name).chain(RETIRED) {
             let file = folder.join(name);

@@ -58,11 +58,7 @@ pub(super) fn guessed(project: &Project) -> Vec<&'static Client> {
 
 /// Those that have an entry for the project, or a config in it that may hide one.
 pub(super) fn configured(project: &Project) -> Vec<&'static Client> {
-    those(|client| match Config::open(client, project) {
-        _ if client.is_bystander_in(project) => false,
-        config if client.is_user_wide() => config.is_ok_and(|config| config.serves_the_project()),
-        config => !matches!(config.and_then(|config| config.entry()), Ok(None)),
-    })
+    those(|client| !client.is_bystander_in(project) && Config::may_serve(client, Config::open(client, project)))
 }
 
 fn those(is_one: impl Fn(&'static Client) -> bool) -> Vec<&'static Client> {

@@ -80,6 +80,31 @@ pub(super) fn remove(path: &Path) -> Outcome<()> {
     }
 }
 
+/// The outermost link on the way from `folder` to its file `name`, which may be that file.
+pub(super) fn link_on_the_way(folder: &Path, name: &str) -> Option<PathBuf> {
+    let mut path = folder.to_owned();
+    for step in name.split('/') {
+        path.push(step);
+        if path.is_symlink() {
+            return Some(path);
+        }
+    }
+    None
+}
+
+/// Git can carry a link, which would have us write outside the project.
+pub(super) fn check_no_link(folder: &Path, name: &str) -> Outcome<()> {
+    let Some(link) = link_on_the_way(folder, name) else { return Ok(()) };
+    let detail = format!("{} is a link, which Didi does not write through.", link.display());
+    Err(Fault::new(detail, "Delete the link, and run `didi setup`."))
+}
+
+/// What it leads to stays.
+pub(super) fn remove_link(link: &Path) -> Outcome<()> {
+    // To Windows, a link to a folder is a folder.
+    fs::remove_file(link).or_else(|_| fs::remove_dir(link)).map_err(|error| cannot("remove", link, &error))
+}
+
 /// Removes the folders around `file` that are empty, short of `root`.
 pub(super) fn prune(file: &Path, root: &Path) {
     for folder in file.ancestors().skip(1).take_while(|folder| *folder != root && folder.starts_with(root)) {

@@ -5,6 +5,7 @@ pub(crate) mod automatic;
 mod choice;
 mod chosen_godot;
 mod client_list;
+mod client_removal;
 pub(crate) mod clients;
 pub(crate) mod editor;
 mod extension_list;
@@ -173,6 +174,8 @@ impl Run<'_> {
         let wanted = self.wanted(godot.as_ref());
         if let Some(chosen) = wanted.godot {
             report.then("chosen_godot", "Chosen Godot", || chosen_godot::keep(project, chosen));
+        } else if let Some(Godot { executable, .. }) = godot.as_ref().filter(|_| setup.for_editor.is_some()) {
+            report.then("chosen_godot", "Chosen Godot", || chosen_godot::keep_as_fallback(project, executable));
         }
 
         // One client's broken config keeps nothing else from being set up.
@@ -227,8 +230,10 @@ impl Run<'_> {
             });
         }
         let is_ready = report.is_ok();
-        for client in if setup.client.is_empty() { choice::configured(project) } else { choice::named(&setup.client) } {
-            report.run_if(is_ready, &client.step(), client.title(), || Config::open(client, project)?.remove());
+        let clients =
+            if setup.client.is_empty() { client_removal::with_entries(project) } else { choice::named(&setup.client) };
+        for client in clients {
+            report.run_if(is_ready, &client.step(), client.title(), || client_removal::remove(client, project));
         }
         if is_whole && !setup.no_agent_guide {
             report.run_if(is_ready, "guide", "Agent guide", || guide::remove(project));
@@ -264,7 +269,9 @@ impl Run<'_> {
     fn wanted<'a>(&'a self, godot: Option<&'a Godot>) -> Wanted<'a> {
         // A client that is started from the desktop does not have the shell's variables.
         let is_named = self.setup.godot.is_some() || env::var_os("GODOT_BIN").is_some();
-        let godot = if is_named { godot.map(|godot| godot.executable.as_path()) } else { None };
+        // The tab names the editor that it is in, which the person has not chosen for good.
+        let is_chosen = is_named && self.setup.for_editor.is_none();
+        let godot = if is_chosen { godot.map(|godot| godot.executable.as_path()) } else { None };
         Wanted { project: &self.project, flags: self.options.server_flags(), godot }
     }
 }

@@ -8,22 +8,27 @@ use std::{
     process,
 };
 
-use didi_tools::{atomic_file, project::Project};
+use didi_tools::{addon::FOLDER, atomic_file, project::Project};
 
 use super::{
     files, loaded,
     report::{Fault, Outcome},
 };
 
+/// In the addon's folder.
+pub(super) const IGNORE_FILE: &str = "bin/.gitignore";
+pub(super) const IGNORE_ALL: &[u8] = b"*\n";
 const CHUNK_BYTES: usize = 1 << 16;
 
 /// Puts it into the project, out of git's sight, and says whether it was not there yet.
 pub(crate) fn install(project: &Project) -> Outcome<bool> {
     let running = running()?;
     let target = project.program_path();
-    let ignore_file = target.with_file_name(".gitignore");
-    if !ignore_file.exists() {
-        files::replace(&ignore_file, b"*\n")?;
+    let folder = project.root().join(FOLDER);
+    files::check_no_link(&folder, IGNORE_FILE)?;
+    let ignore_file = folder.join(IGNORE_FILE);
+    if !fs::read(&ignore_file).is_ok_and(|rules| rules == IGNORE_ALL) {
+        files::replace(&ignore_file, IGNORE_ALL)?;
     }
     if is_at(&target) {
         return Ok(false);

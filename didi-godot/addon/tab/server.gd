@@ -33,10 +33,13 @@ var _started := Timer.new()
 class Client:
 	var name: String
 	var title: String
+	## Whether it has an entry for this project.
+	var is_configured: bool
 
 	func _init(fields: Fields) -> void:
 		name = fields.text("name")
 		title = fields.text("title")
+		is_configured = fields.member("configured") == true
 
 
 func _init() -> void:
@@ -114,7 +117,7 @@ func connect_client(client: Client) -> void:
 func update_addon() -> void:
 	var arguments := PackedStringArray(["--client", "none"])
 	for client: Client in clients:
-		if step("client:" + client.name):
+		if client.is_configured:
 			arguments.append_array(["--client", client.name])
 	setup.follow(_run_setup(arguments), true)
 

@@ -29,6 +29,9 @@ pub(crate) fn prefer(godot: &Path) {
 /// Gives the executable of the editor that has the project open. A server with sessions has one in its state.
 pub(crate) struct OpenEditor(pub Box<dyn Fn() -> Option<PathBuf> + Send + Sync>);
 
+/// Gives candidates. It is run only if the searches before it have found no match.
+type Search = Box<dyn FnOnce() -> Vec<PathBuf> + Send>;
+
 pub(crate) struct Located {
     pub executable: Result<PathBuf>,
     /// The value of `GODOT_BIN`, if it is set and is not an executable.
@@ -70,10 +73,11 @@ async fn choose(project: Option<&Project>, open_editor: Option<&OpenEditor>) -> 
     if let Some(editors_own) = open_editor.and_then(|OpenEditor(find)| executable_at(&find()?)) {
         return Located { executable: Ok(editors_own), rejected, is_persons_choice: true };
     }
-    let mut searches: Vec<fn() -> Vec<PathBuf>> = vec![installs::on_search_paths];
+    let fallback = project.and_then(ChosenGodot::fallback_of).and_then(|fallback| executable_at(&fallback));
+    let mut searches: Vec<Search> = vec![Box::new(|| Vec::from_iter(fallback)), Box::new(installs::on_search_paths)];
     // Whoever names a Godot does not want a guess in its place.
     if rejected.is_none() {
-        searches.push(installs::in_usual_places);
+        searches.push(Box::new(installs::in_usual_places));
     }
     let requirement = project.map(Requirement::of).unwrap_or_default();
     let executable = closest(requirement, searches).await.ok_or_else(|| not_found(rejected.as_deref()));
@@ -81,7 +85,7 @@ async fn choose(project: Option<&Project>, open_editor: Option<&OpenEditor>) -> 
 }
 
 /// The first Godot that meets the requirement, or else the one that comes closest.
-async fn closest(requirement: Requirement, searches: Vec<fn() -> Vec<PathBuf>>) -> Option<PathBuf> {
+async fn closest(requirement: Requirement, searches: Vec<Search>) -> Option<PathBuf> {
     let mut usable: Vec<(Mismatch, PathBuf)> = Vec::new();
     let mut first_unusable = None;
     for search in searches {

@@ -18,26 +18,29 @@ const VERSION: u64 = 1;
 pub struct ChosenGodot {
     version: u64,
     executable: PathBuf,
+    /// Whether it is only the editor in which the person pressed Connect, which they may have left behind since.
+    is_fallback: bool,
     /// Didi runs the executable, so it ignores a record that came with a clone or an archive.
     folder: Identity,
 }
 
-/// What tells a folder from its copies.
+/// What tells a folder from its copies. An archive can set the time, but not the rest.
 #[derive(PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Identity {
-    /// It lasts through a rename.
-    Created(SystemTime),
-    /// For a filesystem that does not keep that time.
-    Path(PathBuf),
+struct Identity {
+    path: String,
+    created: Option<SystemTime>,
+    inode: Option<u64>,
 }
 
 impl Identity {
-    fn of(folder: &Path) -> Self {
-        match fs::metadata(folder).and_then(|metadata| metadata.created()) {
-            Ok(time) if time > SystemTime::UNIX_EPOCH => Self::Created(time),
-            _ => Self::Path(folder.into()),
-        }
+    fn of(folder: &Path) -> io::Result<Self> {
+        let metadata = fs::metadata(folder)?;
+        let created = metadata.created().ok().filter(|time| *time > SystemTime::UNIX_EPOCH);
+        #[cfg(unix)]
+        let inode = Some(std::os::unix::fs::MetadataExt::ino(&metadata));
+        #[cfg(not(unix))]
+        let inode = None;
+        Ok(Self { path: folder.to_string_lossy().into_owned(), created, inode })
     }
 }
 
@@ -52,18 +55,40 @@ impl ChosenGodot {
 
     /// The executable that was chosen, which may be gone by now.
     pub fn of(project: &Project) -> Option<PathBuf> {
-        let bytes = fs::read(Self::file(project)).ok()?;
-        match store::parse(&bytes, VERSION, |chosen: &Self| chosen.version) {
-            Ok(chosen) if chosen.folder == Identity::of(project.root()) => return Some(chosen.executable),
-            Ok(_) => tracing::warn!("ignoring {}: it was written for another copy of the project", Self::FILE),
-            Err(error) => tracing::warn!("ignoring {}: {error}", Self::FILE),
-        }
-        None
+        Self::read(project).filter(|record| !record.is_fallback).map(|record| record.executable)
+    }
+
+    /// The executable to consider if none was chosen, and no editor is open.
+    pub fn fallback_of(project: &Project) -> Option<PathBuf> {
+        Self::read(project).filter(|record| record.is_fallback).map(|record| record.executable)
     }
 
     /// Has the project's servers and commands use `executable`.
     pub fn save(project: &Project, executable: &Path) -> io::Result<()> {
-        let chosen = Self { version: VERSION, executable: executable.into(), folder: Identity::of(project.root()) };
-        atomic_file::replace(&Self::file(project), &serde_json::to_vec(&chosen)?)
+        Self::write(project, executable, false)
+    }
+
+    /// Has them consider `executable` along with those that they find. It replaces any record.
+    pub fn save_fallback(project: &Project, executable: &Path) -> io::Result<()> {
+        Self::write(project, executable, true)
+    }
+
+    fn read(project: &Project) -> Option<Self> {
+        let bytes = fs::read(Self::file(project)).ok()?;
+        let folder = Identity::of(project.root()).ok()?;
+        let flaw = match store::parse(&bytes, VERSION, |record: &Self| record.version) {
+            Ok(record) if record.folder != folder => "it was written for another copy of the project".into(),
+            Ok(record) if record.executable.is_relative() => "its executable is not an absolute path".into(),
+            Ok(record) => return Some(record),
+            Err(error) => error.to_string(),
+        };
+        tracing::warn!("ignoring {}: {flaw}", Self::FILE);
+        None
+    }
+
+    fn write(project: &Project, executable: &Path, is_fallback: bool) -> io::Result<()> {
+        let folder = Identity::of(project.root())?;
+        let record = Self { version: VERSION, executable: std::path::absolute(executable)?, is_fallback, folder };
+        atomic_file::replace(&Self::file(project), &serde_json::to_vec(&record)?)
     }
 }

@@ -3,7 +3,7 @@ use std::{fs, path::Path, process::Command};
 use serde_json::{Value, json};
 
 use super::write;
-use crate::support::{DIDI, Mcp, Project, godot, parse, repository, text};
+use crate::support::{DIDI, Mcp, Project, godot, parse, repository, stand_in, text};
 
 const PROGRAM: &str = "./addons/didi/bin/didi";
 const IN_THE_PROJECT: [&str; 8] = ["claude-code", "cursor", "vscode", "codex", "gemini", "opencode", "copilot", "zed"];
@@ -138,7 +138,11 @@ fn an_earlier_entry_is_made_shareable_and_keeps_its_godot() {
     assert!(start(&project, &old).ok("get_guide", json!({}))["topics"].is_array());
     doctor(&project).says("client:claude-code", "warn", &["teammate", "didi setup"]);
 
-    assert_eq!(project.setup(&["--config-only"]).states(), "done done");
+    project.setup(&["--config-only"]).says("client:claude-code", "done", &["Moved", ".didi/godot.json"]).says(
+        "client:codex",
+        "warn",
+        &["not on this machine", "didi setup --godot"],
+    );
     let new = json!({ "command": PROGRAM, "args": arguments(json!(".")), "env": { "MINE": "1" } });
     assert_eq!(read(&project.root.join(".mcp.json"))["mcpServers"]["didi"], new);
     let codex = read(&project.root.join(".codex/config.toml"))["mcp_servers"]["didi"].take();
@@ -162,14 +166,76 @@ fn a_chosen_godot_counts_only_in_its_own_copy_of_the_project() {
     let project = Project::empty();
     configure(&project, "codex", &["--godot", godot().to_str().unwrap()]);
     let mut record = parse(&project.read(".didi/godot.json"));
+    record["executable"] = json!("relative");
+    project.write(".didi/godot.json", record.to_string());
+    doctor(&project).says("client:codex", "ok", &[]);
     record["executable"] = json!(project.outside("gone"));
     project.write(".didi/godot.json", record.to_string());
     doctor(&project).says("client:codex", "warn", &["gone", "--godot"]);
 
     let clone = Project::empty();
     configure(&clone, "codex", &[]);
+    // An archive can give its folder any time.
+    record["folder"]["created"] = json!(clone.root.metadata().unwrap().created().ok());
     clone.write(".didi/godot.json", record.to_string());
     doctor(&clone).says("client:codex", "ok", &[]);
+}
+
+#[test]
+fn a_godot_that_may_have_come_with_the_repository_is_not_adopted() {
+    let mut project = Project::empty();
+    let elsewhere = stand_in(project.outside("elsewhere/godot"), json!({}));
+    let repository = project.root.clone();
+    project.write(".git/HEAD", "");
+    project.root.push("game");
+    project.write("project.godot", "");
+    let planted = stand_in(repository.join("godot"), json!({}));
+    let roundabout = elsewhere.with_file_name("..").join("elsewhere").join(elsewhere.file_name().unwrap());
+    for godot in [planted, roundabout] {
+        let entry = json!({ "command": PROGRAM, "env": { "GODOT_BIN": godot } });
+        project.write(".mcp.json", json!({ "mcpServers": { "didi": entry } }).to_string());
+        configure(&project, "claude-code", &[]).says("client:claude-code", "warn", &["come with", "setup --godot"]);
+        assert!(!project.root.join(".didi/godot.json").exists() && !project.read(".mcp.json").contains("GODOT_BIN"));
+    }
+}
+
+#[test]
+fn the_tabs_godot_is_a_fallback_that_replaces_no_choice() {
+    let project = Project::empty();
+    project.write("project.godot", "[application]\nconfig/features=PackedStringArray(\"4.98\")\n");
+    project.write(".didi/.gitignore", "checkpoints");
+    project.write("addons/didi/bin/.gitignore", "");
+    let old = stand_in(project.outside("old"), json!({ "version": "4.97.stable.official" }));
+    let old = old.to_str().unwrap();
+    let checkup = || {
+        let mut doctor = project.as_user(DIDI, &["doctor"]);
+        doctor.env("GODOT_BIN", project.outside("no godot")).env_remove("GODOT_PATH");
+        super::Report::of(doctor.env("PATH", project.outside("programs")))
+    };
+    let connect = || configure(&project, "claude-desktop", &["--for-editor", "1", "--godot", old]);
+
+    connect().says("chosen_godot", "done", &[]);
+    assert!(!fs::read_to_string(project.claude_desktop_config()).unwrap().contains("GODOT_BIN"));
+    checkup().says("godot", "warn", &[old]);
+    let new = stand_in(project.outside("programs/godot"), json!({ "version": "4.98.stable.official" }));
+    checkup().says("godot", "ok", &["4.98"]);
+
+    configure(&project, "none", &["--godot", new.to_str().unwrap()]);
+    connect().says("chosen_godot", "unchanged", &["your choice"]);
+    assert_eq!(project.read(".didi/.gitignore"), "checkpoints\n/godot.json\n");
+    assert_eq!(project.read("addons/didi/bin/.gitignore"), "*\n");
+}
+
+#[test]
+fn the_tab_renews_only_the_entries_of_this_project() {
+    let project = Project::empty();
+    configure(&project, "cursor,cline", &[]);
+    write(&project.claude_desktop_config(), "{ broken");
+    let theirs = json!({ "mcpServers": { "didi": { "command": DIDI, "args": ["-p", project.outside("unplugged")] } } });
+    write(&project.outside("home/.codeium/windsurf/mcp_config.json"), theirs.to_string());
+    let listed = parse(&text(&project.as_user(DIDI, &["setup", "--list-clients"]).output().unwrap().stdout));
+    let configured = listed.as_array().unwrap().iter().filter(|client| client["configured"] == true);
+    assert_eq!(configured.map(|client| &client["name"]).collect::<Vec<_>>(), ["cline", "cursor"]);
 }
 
 #[test]

@@ -1,4 +1,6 @@
-use crate::support::Project;
+use std::fs;
+
+use crate::support::{Project, symlink};
 
 #[test]
 fn uninstalling_gives_back_the_project_as_it_was() {
@@ -46,4 +48,38 @@ fn the_program_in_the_project_can_remove_itself() {
     let own = crate::support::program(project.root.join("addons/didi/bin/didi"));
     let removal = project.as_user(own, &["setup", "--uninstall"]).output().unwrap();
     assert!(removal.status.success() && !project.root.join("addons").exists(), "{removal:?}");
+}
+
+#[test]
+fn every_config_of_a_client_is_visited_and_anothers_is_left() {
+    let project = Project::empty();
+    let exist = || [".github/mcp.json", ".mcp.json"].map(|file| project.root.join(file).exists());
+    for client in ["copilot", "claude-code"] {
+        project.setup(&["--config-only", "--client", client]);
+    }
+    let own = project.read(".github/mcp.json");
+    project.setup(&["--uninstall", "--client", "copilot"]).says("client:copilot", "warn", &["--client claude-code"]);
+    assert_eq!(exist(), [false, true]);
+
+    project.write(".github/mcp.json", own);
+    assert_eq!(project.setup(&["--uninstall"]).clients(), ["claude-code", "copilot"]);
+    assert_eq!(exist(), [false, false]);
+}
+
+#[test]
+fn a_link_in_the_addon_is_not_written_through_and_only_the_link_is_removed() {
+    for (folder, file) in [("bin", ".gitignore"), ("tab", "server.gd")] {
+        let project = Project::empty();
+        let target = project.outside("target");
+        super::write(&target.join(file), "mine");
+        let addon = project.root.join("addons").join("didi");
+        fs::create_dir_all(&addon).unwrap();
+        symlink(&target, addon.join(folder)).unwrap();
+
+        project.setup(&["--client", "none"]).says("addon", "fail", &[folder, "is a link"]);
+        assert_eq!(project.setup(&["--config-only", "--client", "cursor"]).ok, folder != "bin");
+        assert!(project.setup(&["--uninstall"]).ok && !addon.exists());
+        assert_eq!(fs::read_to_string(target.join(file)).unwrap(), "mine");
+        assert_eq!(target.read_dir().unwrap().count(), 1);
+    }
 }

@@ -1,8 +1,11 @@
 //! A client's config file, and our entry in it.
 
-use std::{fmt::Display, path::Path};
+use std::{
+    fmt::Display,
+    path::{Path, PathBuf},
+};
 
-use didi_tools::project::{ChosenGodot, Project};
+use didi_tools::project::Project;
 
 use super::{
     Client, Entry, Wanted,
@@ -54,7 +57,11 @@ fn unreadable(path: &Path, why: impl Display) -> Fault {
 
 impl<'a> Config<'a> {
     pub(crate) fn open(client: &'static Client, project: &'a Project) -> Outcome<Self> {
-        let file = TextFile::read(client.config_path(project)?)?;
+        Self::at(client, project, client.config_path(project)?)
+    }
+
+    pub(crate) fn at(client: &'static Client, project: &'a Project, path: PathBuf) -> Outcome<Self> {
+        let file = TextFile::read(path)?;
         let document = parse(client, file.text()).map_err(|why| unreadable(&file.path, why))?;
         Ok(Self { place: Place { client, project }, file, document })
     }
@@ -96,6 +103,14 @@ impl<'a> Config<'a> {
         self.entry().ok().flatten().is_some_and(|entry| self.is_for_the_project(&entry))
     }
 
+    /// Whether a config has an entry for the project, or is in the project and may hide one.
+    pub(crate) fn may_serve(client: &Client, opened: Outcome<Self>) -> bool {
+        if client.is_user_wide() {
+            return opened.is_ok_and(|config| config.serves_the_project());
+        }
+        !matches!(opened.and_then(|config| config.entry()), Ok(None))
+    }
+
     pub(crate) fn write(mut self, wanted: &Wanted<'_>) -> Outcome {
         let client = self.place.client;
         let path = self.path().display().to_string();
@@ -106,11 +121,11 @@ impl<'a> Config<'a> {
         }
         let mut new = old.clone().unwrap_or_default().updated(client, wanted)?;
         new.options().map_err(|why| self.bad_arguments(&why))?;
-        if let Some(godot) = new.take_personal_godot(self.place)
-            && ChosenGodot::of(wanted.project).is_none()
-        {
-            chosen_godot::keep(wanted.project, &godot)?;
-        }
+        let adoption = match new.take_personal_godot(self.place) {
+            Some(_) if wanted.godot.is_some() => Some(Done::Changed("Your Godot replaces its GODOT_BIN.".into())),
+            Some(godot) => Some(chosen_godot::adopt(wanted.project, &godot)?),
+            None => None,
+        };
         if old.as_ref() == Some(&new) {
             let unchanged = || Done::Unchanged(format!("{path} is up to date."));
             return Ok(self.why_refused().map_or_else(unchanged, Done::Doubted));
@@ -119,25 +134,37 @@ impl<'a> Config<'a> {
         self.save()?;
         let before = old.as_ref().filter(|old| self.is_for_another_project(old)).and_then(Entry::project);
         let before = before.map(|folder| format!(" It served {folder} until now.")).unwrap_or_default();
-        Ok(match self.why_refused() {
-            Some(Fault { detail, fix }) => Done::Doubted(Fault::new(format!("Wrote the entry.{before} {detail}"), fix)),
-            None => Done::Changed(format!("Wrote {path}.{before} {}", client.next_move)),
+        let (of_godot, godot_fix) = match adoption {
+            Some(Done::Doubted(Fault { detail, fix })) => (format!(" {detail}"), Some(fix)),
+            Some(Done::Changed(detail)) => (format!(" {detail}"), None),
+            _ => (String::new(), None),
+        };
+        if let Some(Fault { detail, fix }) = self.why_refused() {
+            let fixes: Vec<_> = [fix].into_iter().chain(godot_fix).collect();
+            let detail = format!("Wrote the entry.{before}{of_godot} {detail}");
+            return Ok(Done::Doubted(Fault::new(detail, fixes.join(" "))));
+        }
+        let detail = format!("Wrote {path}.{before}{of_godot} {}", client.next_move);
+        Ok(match godot_fix {
+            Some(fix) => Done::Doubted(Fault::new(detail, fix)),
+            None => Done::Changed(detail),
         })
     }
 
-    pub(crate) fn remove(mut self) -> Outcome {
+    /// Says what it did, if there was an entry.
+    pub(crate) fn remove(mut self) -> Outcome<Option<String>> {
         let path = self.path().display().to_string();
         let Some((name, _)) = self.named_entry()?.filter(|(_, entry)| !self.is_for_another_project(entry)) else {
-            return Ok(Done::Unchanged(format!("{path} has no entry for this project.")));
+            return Ok(None);
         };
         self.document.remove(&name);
         let rest = self.document.to_string();
         if is_bare(&rest) && !self.place.client.is_user_wide() {
             self.file.remove_or_leave(&rest)?;
             files::prune(self.path(), self.place.project.root());
-            return Ok(Done::Changed(format!("Removed {path}.")));
+            return Ok(Some(format!("Removed {path}.")));
         }
-        self.save().map(|()| Done::Changed(format!("Took the entry out of {path}.")))
+        self.save().map(|()| Some(format!("Took the entry out of {path}.")))
     }
 
     /// A config with our entry alone, since another server's may hold a secret.

@@ -123,7 +123,7 @@ impl Entry {
         if let Some(godot) = wanted.godot {
             if !place.can_share(&self) {
                 self.env.insert(GODOT_VARIABLE.into(), place.literal(godot)?.into());
-            } else if self.godot().is_some_and(|old| place.executable(old) == Target::Nothing) {
+            } else if self.godot().is_some_and(|old| !is_absolute(old) && place.executable(old) == Target::Nothing) {
                 self.env.remove(GODOT_VARIABLE);
             }
         }
@@ -131,20 +131,21 @@ impl Entry {
         Ok(self)
     }
 
-    /// Takes one machine's Godot out of an entry in the project, and gives it if it is on this machine.
+    /// Takes one machine's Godot out of an entry in the project, and gives it as it was written.
     pub(super) fn take_personal_godot(&mut self, place: Place<'_>) -> Option<PathBuf> {
         let written = self.godot()?.to_owned();
         if !place.can_share(self) || !is_absolute(&written) {
             return None;
         }
         self.env.remove(GODOT_VARIABLE);
-        let Target::At(godot) = place.executable(&written) else { return None };
         // A program that came with the project is run only by a server that the person has approved in the client.
-        if let Some(shared) = place.shared_text(&godot) {
+        if let Target::At(godot) = place.executable(&written)
+            && let Some(shared) = place.shared_text(&godot)
+        {
             self.env.insert(GODOT_VARIABLE.into(), shared.into());
             return None;
         }
-        Some(godot)
+        Some(written.into())
     }
 
     /// The argument with the value of a flag, and where in it that starts: `-p x`, `-p=x` and `-px` all have one.

@@ -28,15 +28,18 @@ pub(super) enum Folder {
 
 impl Location {
     pub(super) fn find(&self, project: &Project) -> Option<PathBuf> {
+        let is_in_use = |file: &&PathBuf| match self {
+            Self::Project(_) => file.exists(),
+            Self::User(_) => file.parent().is_some_and(Path::is_dir),
+        };
+        let files = self.candidates(project);
+        files.iter().find(is_in_use).or(files.last()).cloned()
+    }
+
+    pub(super) fn candidates(&self, project: &Project) -> Vec<PathBuf> {
         match self {
-            Self::Project(names) => {
-                let mut files = names.iter().map(|name| join(project.root(), name));
-                files.clone().find(|file| file.exists()).or_else(|| files.next_back())
-            }
-            Self::User(places) => {
-                let mut files = places.iter().filter_map(|(folder, name)| folder.join(name));
-                files.clone().find(|file| file.parent().is_some_and(Path::is_dir)).or_else(|| files.next_back())
-            }
+            Self::Project(names) => names.iter().map(|name| join(project.root(), name)).collect(),
+            Self::User(places) => places.iter().filter_map(|(folder, name)| folder.join(name)).collect(),
         }
     }
 

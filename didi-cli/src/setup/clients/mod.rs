@@ -9,7 +9,10 @@ mod place;
 mod table;
 mod toml;
 
-use std::path::PathBuf;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use didi_tools::project::Project;
 
@@ -97,6 +100,17 @@ impl Client {
         path.ok_or_else(|| Fault::new("Your home folder is not known.", "Set HOME, or APPDATA on Windows."))
     }
 
+    /// Its configs that exist, although it reads only one of them.
+    pub(super) fn configs(&self, project: &Project) -> BTreeSet<PathBuf> {
+        self.config.candidates(project).into_iter().filter(|file| file.exists()).collect()
+    }
+
+    /// The client whose config `file` is, if this one only reads along. An owner comes first in the table.
+    pub(super) fn other_owner_of(&self, file: &Path, project: &Project) -> Option<&'static Self> {
+        let reads_it = |client: &&Self| client.config.candidates(project).iter().any(|candidate| candidate == file);
+        Self::ALL.into_iter().find(reads_it).filter(|owner| *owner != self)
+    }
+
     /// Whether the project has files of this client's.
     pub(crate) fn is_used_in(&self, project: &Project) -> bool {
         self.signs.iter().any(|sign| project.root().join(sign).exists())
@@ -110,8 +124,7 @@ impl Client {
     /// Whether an entry in its config is no sign of it, because the config is another client's and it is not installed.
     pub(crate) fn is_bystander_in(&self, project: &Project) -> bool {
         let config = self.config.find(project);
-        let owner = Self::ALL.into_iter().find(|client| client.config.find(project) == config);
-        owner != Some(self) && !self.is_installed()
+        config.is_none_or(|config| self.other_owner_of(&config, project).is_some()) && !self.is_installed()
     }
 
     /// What in this text it would take for the start of a variable.

@@ -1,5 +1,7 @@
 //! Backups of all that is unsaved in an editor that Didi started, so that a kill of that editor loses nothing.
 //!
+//! Any other editor keeps them from the moment that it recovers some.
+//!
 //! A call is answered only once its edits are in a backup. The next editor [recovers](Recovery) them.
 
 mod changes;
@@ -10,6 +12,7 @@ mod unsaved;
 use std::{
     cell::RefCell,
     collections::HashMap,
+    env,
     time::{Duration, Instant},
 };
 
@@ -53,9 +56,14 @@ thread_local! {
     static BACKUPS: RefCell<Option<Backups>> = const { RefCell::new(None) };
 }
 
+/// Has this editor keep backups, if it does not yet.
 pub(crate) fn start() {
-    let backups =
-        Backups { store: None, revisions: HashMap::new(), unmarked: HashMap::new(), due: Instant::now() + PERIOD };
+    let backups = BACKUPS.take().unwrap_or_else(|| Backups {
+        store: None,
+        revisions: HashMap::new(),
+        unmarked: HashMap::new(),
+        due: Instant::now() + PERIOD,
+    });
     BACKUPS.set(Some(backups));
 }
 
@@ -147,9 +155,11 @@ fn have_same_copies(some: &[Entry], others: &[Entry]) -> bool {
     some.len() == others.len() && some.iter().zip(others).all(|(one, other)| one.has_same_copy(other))
 }
 
-/// An editor with a window has asked the person about its unsaved work before it ends. One without has asked nobody.
+/// An editor with a window has asked the person about its unsaved work before it ends.
+///
+/// One without has asked nobody, and nor has one that ends after a number of frames.
 pub(super) fn forget() {
-    if engine::is_headless() {
+    if engine::is_headless() || env::args_os().any(|argument| argument == "--quit-after") {
         BACKUPS.take();
     } else {
         stop();

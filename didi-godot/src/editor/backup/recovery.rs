@@ -90,6 +90,7 @@ async fn recover(store: Store) -> Result<()> {
     }
 
     // Until this editor has backups of its own, the old ones are the only copies.
+    super::start();
     let failures = super::update();
     let mut rescue = Rescue::new();
     for (entry, outcome) in store.entries().iter().zip(outcomes) {

@@ -5,7 +5,7 @@
 
 use std::{
     fs::{self, File},
-    io,
+    io::{self, Write},
     path::{Component, Path, PathBuf},
 };
 
@@ -75,6 +75,8 @@ impl Store {
     pub(super) fn create() -> Result<Self> {
         files::check_contained(FOLDER)?;
         files::create_private_folder(FOLDER)?;
+        // A team's own `.didi/.gitignore` may let git see them. The backups are wanted even if this fails.
+        File::create_new(files::on_disk(FOLDER).join(".gitignore")).and_then(|mut file| file.write_all(b"*\n")).ok();
         let folder = format!("{FOLDER}/{}-{}", engine::unix_ms(), std::process::id());
         let on_disk = files::on_disk(&folder);
         let lock = fs::create_dir_all(&on_disk).and_then(|()| lock(&on_disk));
