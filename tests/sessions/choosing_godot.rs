@@ -87,6 +87,22 @@ fn another_godot_converts_no_project_unless_it_is_named_and_an_open_editors_own_
     assert_eq!(project.files(), before);
     project.serve(&[]).ok("editor_launch", json!({ "dry_run": true }));
 
+    // What needs the refused import is not broken, and each answer names the real cause.
+    project.write(
+        "a.tscn",
+        "[gd_scene format=3]\n[ext_resource type=\"Texture2D\" path=\"res://a.svg\" id=\"1\"]\n\
+         [node name=\"A\" type=\"Sprite2D\"]\ntexture = ExtResource(\"1\")\n",
+    );
+    let report = didi.ok("project_check", json!({}));
+    assert_eq!((&report["problems"], &report["not_checked"][1]["file"]), (&json!([]), &json!("res://a.tscn")));
+    let reason = report["not_checked"][1]["reason"].as_str().unwrap();
+    assert!(reason.contains("made for Godot 4.4") && reason.contains("GODOT_BIN="), "{report}");
+    didi.refused("viewport_capture_frame", json!({ "scene_path": "res://a.tscn" }), "engine_mismatch");
+    assert_eq!(didi.ok("didi_control_room", json!({}))["lights"][1]["value"], "Another Godot");
+    let mut assistant = Mcp::start(unnamed(&project, &["--assistant"])).initialized();
+    let added = assistant.ok("project_add_export_preset", json!({ "name": "Game", "platform": "Linux" }));
+    assert_eq!(added["editor_reloaded"], false);
+
     // With nothing to import again, an editor without a window rewrites nothing.
     fs::remove_file(project.root.join("a.svg.import")).unwrap();
     let settings = project.read("project.godot");

@@ -18,6 +18,9 @@ use crate::{
     requests::addon::OLDEST_GODOT,
 };
 
+/// The code of the refusal to let another Godot convert the project.
+pub(crate) const ENGINE_MISMATCH: &str = "engine_mismatch";
+
 static PREFERRED: OnceLock<PathBuf> = OnceLock::new();
 
 /// Has `godot` used from now on, whatever the environment says.
@@ -152,7 +155,7 @@ async fn check_opening(godot: &Path, project: &Project, headless: bool) -> Resul
         godot.display()
     );
     let error = Error::new(Status::CONFLICT, message, Remedy::restart_with(fix));
-    Err(error.coded("engine_mismatch").with("engine_executable", godot))
+    Err(error.coded(ENGINE_MISMATCH).with("engine_executable", godot))
 }
 
 /// An executable that has shown that it is a recent Godot.

@@ -38,7 +38,7 @@ pub(crate) use self::{
     blender::blender,
     caches::{caches_are_current, refresh_caches},
     check::check,
-    choice::{locate, locate_headless_editor},
+    choice::{ENGINE_MISMATCH, locate, locate_headless_editor},
     edition::runs_csharp,
     executable::{command, unavailable, windowed},
     imports::Survey,

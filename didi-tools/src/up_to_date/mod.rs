@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::{
     files,
-    process::{EditorCode, Survey},
+    process::{ENGINE_MISMATCH, EditorCode, Survey},
     project::{Project, blocking, index::Needs},
 };
 
@@ -67,7 +67,8 @@ pub(crate) async fn import_for_drawing(cx: &Context, scene: String) -> Result<()
         },
     };
     match blocking(cx, move |project| Ok(first_outdated_in(project, &survey, &scene))).await? {
-        Some(asset) => Err(obstacle.within(&format!("{asset} has changed since its import")).coded("import_outdated")),
+        Some(_) if obstacle.code() == ENGINE_MISMATCH => Err(obstacle),
+        Some(asset) => Err(obstacle.within(&format!("{asset} needs to be imported")).coded("import_outdated")),
         None => Ok(()),
     }
 }

@@ -1,6 +1,6 @@
 //! The four lights. What cannot be known is amber, never green.
 
-use didi_core::{NextCall, Op, Overview, Remedy};
+use didi_core::{Error, NextCall, Op, Overview, Remedy};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -51,6 +51,16 @@ impl Colour {
     fn reads(self, value: &'static str, reason: impl Into<String>) -> Reading {
         Reading { state: self, value, reason: reason.into(), fix: None }
     }
+
+    fn refused(self, value: &'static str, error: &Error) -> Reading {
+        let fix = match error.remedy() {
+            Some(Remedy::NextCall(NextCall { tool, reason, .. })) => Some(format!("Call `{tool}`. {reason}")),
+            Some(Remedy::RetryAfterMs(_)) => Some("Try again in a moment.".into()),
+            Some(Remedy::RestartWith(how) | Remedy::NoRemedy(how)) => Some(how.clone()),
+            _ => None,
+        };
+        Reading { fix, ..self.reads(value, error.to_string()) }
+    }
 }
 
 impl Reading {
@@ -62,12 +72,13 @@ impl Reading {
 pub(super) fn all(
     status: &SessionStatus,
     state: &ProjectState,
+    mismatch: Option<&Error>,
     overview: &Overview,
     needs_reconciliation: bool,
 ) -> [Light; 4] {
     [
         ("Bridge", bridge(status)),
-        ("Project", project(state, &status.build_id)),
+        ("Project", project(state, mismatch, &status.build_id)),
         ("Safety", safety(overview)),
         ("Work", work(status, needs_reconciliation)),
     ]
@@ -88,15 +99,7 @@ fn bridge(status: &SessionStatus) -> Reading {
         Reach::GameStopped => Amber
             .reads("Game stopped", "The attached game has been stopped.")
             .fix("Call `runtime_launch` for another, or `editor_launch` to go back to the editor."),
-        Reach::Refused(error) => {
-            let fix = match error.remedy() {
-                Some(Remedy::NextCall(NextCall { tool, reason, .. })) => Some(format!("Call `{tool}`. {reason}")),
-                Some(Remedy::RetryAfterMs(_)) => Some("Try again in a moment.".into()),
-                Some(Remedy::RestartWith(how) | Remedy::NoRemedy(how)) => Some(how.clone()),
-                _ => None,
-            };
-            Reading { fix, ..Red.reads("Not connected", error.to_string()) }
-        }
+        Reach::Refused(error) => Red.refused("Not connected", error),
     }
 }
 
@@ -115,9 +118,12 @@ fn attached(Reached { identity, unsaved, .. }: &Reached, build_id: &str) -> Read
     }
 }
 
-fn project(project: &ProjectState, build_id: &str) -> Reading {
+fn project(project: &ProjectState, mismatch: Option<&Error>, build_id: &str) -> Reading {
     if let Some(error) = &project.error {
         return Red.reads("Unreadable", error).fix("Mend project.godot, or restore it from a checkpoint.");
+    }
+    if let Some(mismatch) = mismatch {
+        return Red.refused("Another Godot", mismatch);
     }
     match project.addon_build_id.as_deref() {
         None => Amber.reads("No addon", "Live tools need the addon.").fix("Run `didi setup` in the project."),

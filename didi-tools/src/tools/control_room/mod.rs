@@ -23,6 +23,7 @@ use self::{
 };
 use crate::{
     format::limit::cut,
+    process::{self, ENGINE_MISMATCH},
     project::{Project, blocking},
     requests::fields::number,
     session::Sessions,
@@ -97,6 +98,7 @@ impl Tool for ControlRoom {
         let overview = cx.overview();
         let status = Sessions::of(cx)?.status(cx).await;
         let needs_reconciliation = Managed::of(cx).is_ok_and(Managed::needs_reconciliation);
+        let mismatch = process::locate_headless_editor(cx).await.err().filter(|error| error.code() == ENGINE_MISMATCH);
         let session = status.reached().map(|reached| &reached.session);
         let tools: Vec<_> = overview.listed.iter().map(|tool| ToolState::of(tool, session)).collect();
         let mut sessions = SessionState::all(&status, Project::of(cx)?);
@@ -105,7 +107,7 @@ impl Tool for ControlRoom {
         let log_truncated = log.len() < log_available;
         Ok(Room {
             captured_at: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
-            lights: lights::all(&status, &project, &overview, needs_reconciliation),
+            lights: lights::all(&status, &project, mismatch.as_ref(), &overview, needs_reconciliation),
             server: ServerState::of(&overview, &status),
             facts: facts::all(&status, &project, &overview),
             surface: Surface::of(&overview, &tools),

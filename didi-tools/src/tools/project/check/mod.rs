@@ -10,6 +10,8 @@ mod lookups;
 #[cfg(feature = "bridge")]
 mod playing;
 #[cfg(feature = "bridge")]
+mod prepare;
+#[cfg(feature = "bridge")]
 mod record;
 #[cfg(feature = "bridge")]
 mod report;

@@ -12,18 +12,13 @@ use serde::Deserialize;
 
 use super::{
     CheckReport, Depth, Examination, playing,
+    prepare::{Prepared, prepare},
     record::{Changes, Purpose},
 };
 use crate::{
     files, process,
-    project::{
-        Project, SETTINGS_PATH, blocking,
-        index::{Graph, Index},
-        paths,
-    },
+    project::{Project, blocking, index::Graph, paths},
     requests::fields::number,
-    tools::project::finding::{Finding, Findings, Rule},
-    up_to_date::{self, assembly},
 };
 
 /// Check what has changed since the last clean check, by any means, and what depends on it: scripts,
@@ -72,7 +67,7 @@ register!(Check);
 
 impl Check {
     async fn check(&self, cx: &Context) -> Result<CheckReport> {
-        let (mut findings, index) = prepare(cx).await;
+        let Prepared { mut findings, index, unusable, import_error } = prepare(cx).await;
         let timeout = Duration::from_secs(self.timeout_seconds);
         let deadline = Instant::now() + timeout;
         cx.allow(timeout + Duration::from_secs(60));
@@ -88,7 +83,6 @@ impl Check {
         })
         .await?;
 
-        let unusable = findings.problems.iter().map(|problem| problem.file.clone()).collect();
         let examination = Examination {
             project: Project::of(cx)?.clone(),
             index: Some(Arc::clone(&changes.index)),
@@ -99,7 +93,9 @@ impl Check {
         findings.append(examination.run(godot.as_deref(), deadline).await?);
         let mut runs = Vec::new();
         if self.run {
-            runs = playing::run(cx, godot.as_deref(), self.all, deadline, &mut findings).await?;
+            // A game without its assets would only show errors that are not its own.
+            let godot = import_error.as_ref().map_or(godot.as_deref(), Err);
+            runs = playing::run(cx, godot, self.all, deadline, &mut findings).await?;
         }
 
         let third_party = changes.take_out_third_party(&mut findings);
@@ -132,27 +128,4 @@ impl Check {
         let own_addon = [paths::ROOT, crate::requests::addon::FOLDER].concat();
         listed.filter(|path| paths::within(path, &own_addon).is_none()).map(Into::into).collect()
     }
-}
-
-/// Imports and builds what has changed. Copies keep their uids here, since the check is to name them.
-/// Also gives the index that the import has left.
-pub(super) async fn prepare(cx: &Context) -> (Findings, Option<Arc<Index>>) {
-    let mut index = None;
-    let mut findings = Findings::default();
-    match up_to_date::import(cx).await {
-        Ok(imported) => {
-            index = Some(imported.index);
-            let problems =
-                imported.failed.iter().map(|failed| Finding::new(Rule::Engine, &failed.file, None, failed.reason));
-            findings.problems.extend(problems);
-        }
-        Err(error) => findings.skip(paths::ROOT, format!("The assets were not imported. {error}")),
-    }
-    match assembly::build_if_changed(cx).await {
-        Ok(errors) => findings.problems.extend(errors.iter().map(|error| {
-            Finding::new(Rule::Compiler, &error.path, error.line.map(|line| line as usize), &error.message)
-        })),
-        Err(error) => findings.skip(SETTINGS_PATH, format!("The C# was not built. {error}")),
-    }
-    (findings, index)
 }

@@ -8,7 +8,10 @@ use std::{
 
 use didi_core::{Context, Result};
 
-use super::{CheckReport, Depth, Examination, tool::prepare};
+use super::{
+    CheckReport, Depth, Examination,
+    prepare::{Prepared, prepare},
+};
 use crate::{
     process,
     project::{Project, blocking, index::Graph, paths},
@@ -35,7 +38,7 @@ pub(crate) async fn of_written_files(cx: &Context, written: BTreeSet<String>) ->
 }
 
 async fn examine(cx: &Context, written: BTreeSet<String>) -> Result<(Findings, usize)> {
-    let (mut findings, index) = prepare(cx).await;
+    let Prepared { mut findings, index, unusable, .. } = prepare(cx).await;
     cx.allow(2 * TIME_LIMIT);
     let godot = process::locate(cx).await.executable;
     let (index, scope) = blocking(cx, move |project| {
@@ -52,7 +55,7 @@ async fn examine(cx: &Context, written: BTreeSet<String>) -> Result<(Findings, u
         project: Project::of(cx)?.clone(),
         index: Some(index),
         scope: scope.clone(),
-        unusable: findings.problems.iter().map(|problem| problem.file.clone()).collect(),
+        unusable,
         depth: Depth::Whole,
     };
     findings.append(examination.run(godot.as_deref(), Instant::now() + TIME_LIMIT).await?);

@@ -260,10 +260,11 @@ impl Tool for AddPreset {
 
     async fn call(self, cx: &Context) -> Result<Added> {
         let (written, copies) = files::commit(cx, &self).await?;
-        let editor_reload_error = EditorCopy::from(copies.clone()).editor_copy_error;
+        let EditorCopy { editor_copy_reloaded, editor_copy_error: editor_reload_error } = copies.clone().into();
+        let editor_reloaded = editor_copy_reloaded == Some(true);
         let limitation = note_editor(cx, copies);
         let next_step = "project_export builds it.";
-        Ok(Added { written, editor_reloaded: limitation.is_none(), editor_reload_error, limitation, next_step })
+        Ok(Added { written, editor_reloaded, editor_reload_error, limitation, next_step })
     }
 }
 register!(ListPresets, AddPreset);
