@@ -21,7 +21,7 @@ fn input_comes_on_its_frame_and_is_released() {
 #[test]
 fn a_running_game_has_had_its_input_when_the_call_answers() {
     let mut game = Arena::running();
-    let sent = game.send_input(json!([{ "type": "action", "action_name": "jump", "pressed": true }]));
+    let sent = game.send_input(json!([{ "type": "action", "action": "jump", "pressed": true }]));
     assert_eq!((&sent["outcome"], game.eval("jumps_in_process")), (&json!("completed"), json!(1)));
     eventually("it to stay pressed", || (game.eval("ticks_held").as_u64() > Some(5)).then_some(()));
 

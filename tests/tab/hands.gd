@@ -19,8 +19,12 @@ func _process(_delta: float) -> void:
 		return
 	if EditorInterface.get_resource_filesystem().is_scanning():
 		return
+	var text := FileAccess.get_file_as_string(question)
+	# Windows cannot open it until its rename has ended.
+	if text.is_empty():
+		return
 	_is_busy = true
-	var words: Array = JSON.parse_string(FileAccess.get_file_as_string(question))
+	var words: Array = JSON.parse_string(text)
 	DirAccess.remove_absolute(question)
 	var method: String = words.pop_front()
 	var answer: Variant = await callv(method, words)

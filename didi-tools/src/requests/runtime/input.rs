@@ -91,16 +91,29 @@ impl Place {
     }
 }
 
+/// A scenario's `press` step has shorter names for the same things, and models carry them over.
+fn allow_names_of_scenario_steps(schema: &mut schemars::Schema) {
+    let Some(members) = schema.get_mut("properties").and_then(|members| members.as_object_mut()) else { return };
+    for (alias, name) in [("action", "action_name"), ("frames", "hold_frames")] {
+        if let Some(member) = members.get(name).cloned() {
+            members.insert(alias.into(), member);
+        }
+    }
+}
+
 /// Input. Without `pressed`, it is pressed for `hold_frames` and then released.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[expect(missing_docs, reason = "the rest are the engine's own, and schemas stay short")]
+#[schemars(transform = allow_names_of_scenario_steps)]
 pub struct InputEvent {
     pub r#type: InputKind,
+    #[serde(alias = "action")]
     pub action_name: Option<String>,
     /// Only press it, or only release it.
     pub pressed: Option<bool>,
     #[schemars(range(min = 1))]
+    #[serde(alias = "frames")]
     pub hold_frames: Option<u32>,
     /// Frames to wait first. 0 is the game's next frame.
     pub at_frame: Option<u32>,

@@ -97,11 +97,14 @@ impl Scenario {
         };
         let failure = match played {
             Ok(played) => progress.failure().or(played.err().map(|error| error.to_string())),
-            Err(_) => Some(format!(
-                "Step {} was not done after {} s. A script may be in an endless loop.",
-                progress.steps.len(),
-                patience.as_secs()
-            )),
+            Err(_) => {
+                let cause = if self.headless {
+                    "A script may be in an endless loop."
+                } else {
+                    "Drawing may be slow here, so raise timeout_seconds. Or a script is in an endless loop."
+                };
+                Some(format!("Step {} was not done after {} s. {cause}", progress.steps.len(), patience.as_secs()))
+            }
         };
         let report = self.report(cx, &private.game, progress, failure, started).await;
         private.game.kill().await;

@@ -95,7 +95,10 @@ impl Scenario {
             }
             match replay.run_once(cx, user_dirs.pop()).await {
                 Ok(replayed) if replayed.verdict != Outcome::Fail || report.verdict == Outcome::Fail => {}
-                Ok(replayed) => report.captures_failed = Some(replayed.summary),
+                Ok(replayed) => {
+                    report.captures_failed =
+                        Some(format!("In the second run, which draws the pictures: {}", replayed.summary));
+                }
                 Err(error) if cx.is_cancelled() => return Err(error),
                 Err(error) => report.captures_failed = Some(error.to_string()),
             }
