@@ -35,7 +35,9 @@ pub(super) async fn import(changes: &Changes, outcome: &mut Outcome) -> Result<(
 }
 
 fn needs_import(path: &str, changed: Changed) -> bool {
-    if !files::on_disk(path).is_file() || editor::file_list::import_is_valid(path).is_none() {
+    let file = files::on_disk(path);
+    // The editor also lists a file with no extension, such as `LICENSE`, although nothing imports one.
+    if !file.is_file() || file.extension().is_none() || editor::file_list::import_is_valid(path).is_none() {
         return false;
     }
     let import_file = format!("{path}.import");
