@@ -141,7 +141,8 @@ pub(crate) struct Options {
     /// Also confirm every change that has no undo
     #[arg(long, global = true, conflicts_with = "yolo")]
     pub require_confirm: bool,
-    /// List these toolsets from the start: authoring, debug, code_intel, multiplayer, csharp, checkpoints, or all
+    /// List these toolsets from the start: authoring, debug, code_intel, multiplayer, csharp, checkpoints,
+    /// recording, running_nodes, or all
     #[arg(long, global = true, value_delimiter = ',', value_name = "NAMES")]
     pub toolsets: Vec<String>,
     /// Which tools to offer [default: full]

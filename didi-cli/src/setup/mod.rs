@@ -174,7 +174,9 @@ impl Run<'_> {
         let wanted = self.wanted(godot.as_ref());
         if let Some(chosen) = wanted.godot {
             report.then("chosen_godot", "Chosen Godot", || chosen_godot::keep(project, chosen));
-        } else if let Some(Godot { executable, .. }) = godot.as_ref().filter(|_| setup.for_editor.is_some()) {
+        } else if setup.for_editor.is_some()
+            && let Some(Godot { executable, .. }) = &godot
+        {
             report.then("chosen_godot", "Chosen Godot", || chosen_godot::keep_as_fallback(project, executable));
         }
 

@@ -14,7 +14,7 @@ with_bridge! {
     mod delivery;
     mod games;
     mod handover;
-mod internals;
+    mod internals;
     pub(crate) mod launch;
     pub(crate) mod owned;
     mod recording;
