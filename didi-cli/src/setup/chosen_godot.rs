@@ -39,8 +39,9 @@ pub(super) fn adopt(project: &Project, written: &Path) -> Outcome {
         let detail = format!("Dropped its GODOT_BIN, {}, because {why}.", written.display());
         Ok(Done::Doubted(Fault::new(detail, "If you want that Godot, run `didi setup --godot <path>`.")))
     };
-    let Some(godot) = which::which(written).ok().filter(|_| written.is_absolute()) else {
-        return dropped("it is not on this machine");
+    let godot = match which::which(written) {
+        Ok(godot) if written.is_absolute() => godot,
+        _ => return dropped("it is not on this machine"),
     };
     if !is_plain(written) || !is_outside_the_checkout(project, &godot) {
         return dropped("it may have come with the project");

@@ -75,7 +75,9 @@ impl SleepWatch {
 pub(super) fn pace(serve: impl FnOnce(Option<Instant>)) {
     listen_for_frames();
     let started = Instant::now();
-    let next = end_of_period(started).filter(|_| SLEEP_WATCH.with_borrow(|watch| watch.allows_wait(started)));
+    let period_end = end_of_period(started);
+    let may_wait = SLEEP_WATCH.with_borrow(|watch| watch.allows_wait(started));
+    let next = if may_wait { period_end } else { None };
     serve(next.map(|(target, _)| target));
 
     let ended = Instant::now();
