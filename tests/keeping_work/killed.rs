@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{SHAPE, scene};
+use super::{RAMP, SHAPE, scene};
 use crate::support::{Mcp, Project, complaints, edit, eventually, kill, repository, write};
 
 const PART: &str = "[gd_scene format=3]\n\n[node name=\"Part\" type=\"Node2D\"]\n\n\
@@ -28,6 +28,8 @@ fn workshop() -> Project {
         ("other.tscn", PART),
         ("shape.tres", SHAPE),
         ("notes.gd", "extends Node\n"),
+        ("sky.gdshader", "shader_type sky;\n"),
+        ("ramp.tres", RAMP),
     ]);
     project.write("fixtures/probe.gd", fs::read(repository().join("tests/fixtures/probe.gd")).unwrap());
     project.set_up();
@@ -168,4 +170,41 @@ fn a_kill_in_the_middle_of_a_backup_leaves_the_one_before_and_no_backup_overrule
     open(&mut didi, "other");
     assert_eq!(didi.get("Inner", "text"), "by hand");
     assert!(project.read(".didi/editor.log").contains("names a file outside the project"));
+}
+
+#[test]
+fn the_persons_edits_of_shaders_and_resource_files_outlast_a_kill_and_the_servers_end() {
+    let project = workshop();
+    let sprite = "[node name=\"Ramp\" type=\"Sprite2D\"]\ntexture = ExtResource(\"1\")\n";
+    project.write("ramp.tscn", scene(&[("Texture2D", "ramp.tres")], sprite));
+    let mut didi = project.serve(&["--assistant"]);
+    open(&mut didi, "ramp");
+    didi.add_probe();
+    didi.ok("editor_save_scene", json!({}));
+    let await_copy = |extension: &str, is_wanted: bool| {
+        let has_copy = || backups(&project).iter().any(|name| name.ends_with(extension));
+        eventually(extension, || (has_copy() == is_wanted).then_some(()));
+    };
+
+    didi.run("edit_gradient_by_hand('res://ramp.tres', 2)");
+    await_copy(".tres", true);
+    didi.run("editor.call_deferred('save_scene')");
+    await_copy(".tres", false);
+    let saved = project.read("ramp.tres");
+    assert!(saved.contains("interpolation_mode = 2"), "{saved}");
+
+    didi.run("edit_gradient_by_hand('res://ramp.tres', 1)");
+    didi.run("open_text('res://sky.gdshader', 'shader_type sky').insert_text('// typed\\n', 0, 0)");
+    await_copy(".tres", true);
+    await_copy(".gdshader", true);
+    kill(&editor_pid(&project));
+
+    didi.ok("editor_launch", json!({}));
+    open(&mut didi, "ramp");
+    assert_eq!(didi.get(".", "texture:gradient:interpolation_mode"), "Constant");
+    didi.finish();
+    assert_eq!((project.read("ramp.tres"), project.read("sky.gdshader")), (saved, "shader_type sky;\n".into()));
+    let copies = fs::read_dir(project.root.join(".didi/unsaved")).unwrap().next().unwrap().unwrap().path();
+    assert!(fs::read_to_string(copies.join("ramp.tres")).unwrap().contains("interpolation_mode = 1"));
+    assert!(fs::read_to_string(copies.join("sky.gdshader")).unwrap().starts_with("// typed"));
 }

@@ -12,7 +12,7 @@ use godot::{
     prelude::*,
 };
 
-use super::{action::manager, backup, clients, ticket::RUN, widgets::top_node};
+use super::{action::manager, backup, clients, hand_edits, ticket::RUN, widgets::top_node};
 use crate::base::{
     effects,
     engine::{connect, interface},
@@ -159,6 +159,9 @@ fn history_moved(onward: EventKind) {
         }
         if ACTOR.get() == Actor::Person {
             super::edits::set_person_has_edited(true);
+            if id == SpecialHistory::GLOBAL_HISTORY.ord() {
+                hand_edits::note_step();
+            }
         }
         let targets = match (kind, ACTOR.get()) {
             (EventKind::Edit, Actor::Agent) => Vec::from_iter(effects::target()),

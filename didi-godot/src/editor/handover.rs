@@ -10,7 +10,7 @@ use didi_tools::{
 use godot::{classes::Script, global::godot_error, prelude::*};
 
 use super::{
-    catch_up, edits, moves, open_scenes, open_texts,
+    catch_up, edits, hand_edits, moves, open_scenes, open_texts,
     rescue::{self, Rescue},
     resource_files, tab_watch, tabs, unsaved_edits,
 };
@@ -37,7 +37,7 @@ pub(crate) async fn give_up(_: GiveUpEdits) -> Result<Planned<TakeOverEdits>> {
                 handed.scenes.push(describe(path, moves::of_scene(&scene), unsaved_edits::held_by(&scene)));
             }
         }
-        for resource in resource_files::unsaved() {
+        for resource in hand_edits::with_those_of_tools() {
             handed.resources.push(describe(resource.get_path().to_string(), None, Vec::new()));
         }
         rescue::copy_all_and_quit(rescue)?;
@@ -125,7 +125,7 @@ pub(super) fn take_resource(file: &UnsavedFile) -> Result<()> {
 pub(super) fn take_text(file: &UnsavedFile) -> Result<()> {
     check_unchanged(file)?;
     let text = resources::source(&file.copy).map_err(Error::internal)?;
-    let tab = || open_texts(false).into_iter().find(|tab| tab.path == file.path);
+    let tab = || open_texts().into_iter().find(|tab| tab.path == file.path);
     let mut editor = engine::interface()?;
     // With this setting, the editor would start another program in place of a tab.
     let is_external = editor

@@ -13,6 +13,7 @@ pub(crate) mod edited_mark;
 pub(crate) mod edits;
 pub(crate) mod file_list;
 pub(crate) mod ghosts;
+pub(crate) mod hand_edits;
 pub(crate) mod handover;
 pub(crate) mod history;
 pub(crate) mod internals;

@@ -16,7 +16,7 @@ use godot::{
     prelude::*,
 };
 
-use super::{backup, open_scenes, resource_files, save, texts};
+use super::{backup, hand_edits, open_scenes, save, texts};
 use crate::base::{engine::interface, files, frames, planned::Planned, scene::Scene, silently};
 
 pub(crate) async fn quit(_: Quit) -> Result<Planned<Quitting>> {
@@ -36,10 +36,10 @@ pub(crate) fn quit_unattended() {
 
 pub(super) fn copy_all_and_quit(mut rescue: Rescue) -> Result<Vec<String>> {
     rescue.scenes()?;
-    for file in resource_files::unsaved() {
+    for file in hand_edits::with_those_of_tools() {
         rescue.resource(&file, &file.get_path().to_string())?;
     }
-    rescue.scripts()?;
+    rescue.texts()?;
     backup::stop();
     // A game that the editor runs would outlive it.
     interface()?.stop_playing_scene();
@@ -107,8 +107,8 @@ impl Rescue {
     }
 
     /// What the person typed in a window that Didi opened.
-    fn scripts(&mut self) -> Result<()> {
-        for (path, text) in texts::unsaved_in_script_editor() {
+    fn texts(&mut self) -> Result<()> {
+        for (path, text) in texts::unsaved_tabs() {
             self.text(&text.text(), &path)?;
         }
         texts::check_all_readable()

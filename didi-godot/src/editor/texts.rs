@@ -8,7 +8,7 @@ use godot::{
     prelude::*,
 };
 
-use super::{internals::Internal, widgets::descendants};
+use super::{internals::Internal, widgets::{self, descendants}};
 use crate::base::engine::interface;
 
 pub(crate) struct OpenText {
@@ -68,14 +68,12 @@ impl Tab {
     }
 }
 
-/// The tabs of the script editor and, since finding those takes a search of the whole editor, those
-/// of the shader editor only `with_shaders`. Call [`check_texts`] before relying on what is not among them.
-pub(crate) fn open_texts(with_shaders: bool) -> Vec<OpenText> {
-    let shaders = if with_shaders { shader_tabs() } else { Vec::new() };
-    script_tabs().into_iter().chain(shaders).filter_map(Tab::into_text).collect()
+/// The tabs of the script editor and of the shader editor. Call [`check_texts`] before relying on what is not among them.
+pub(crate) fn open_texts() -> Vec<OpenText> {
+    script_tabs().into_iter().chain(shader_tabs()).filter_map(Tab::into_text).collect()
 }
 
-/// Refuses if some unsaved text may be missing from [`open_texts`].
+/// Refuses if some unsaved text may be missing from [`open_texts`]. That of shaders counts only `with_shaders`.
 pub(crate) fn check_texts(with_shaders: bool) -> Result<()> {
     check_shader_tabs(with_shaders)?;
     let tabs = script_tabs();
@@ -98,26 +96,29 @@ fn check_shader_tabs(with_shaders: bool) -> Result<()> {
 pub(crate) fn unsaved_texts(with_shaders: bool) -> Result<BTreeSet<String>> {
     let listed = listed_as_unsaved();
     if listed.is_some() { check_shader_tabs(with_shaders) } else { check_texts(with_shaders) }?;
-    let seen = open_texts(with_shaders).into_iter().filter(OpenText::is_unsaved).map(|text| text.path);
+    let seen = open_texts().into_iter().filter(OpenText::is_unsaved).map(|text| text.path);
     Ok(seen.chain(listed.into_iter().flatten()).collect())
 }
 
-/// The script editor's unsaved tabs, each with a path that a copy of it can be named by.
-pub(super) fn unsaved_in_script_editor() -> Vec<(String, OpenText)> {
-    // Finding a tab's file may disturb the filter that the person has typed.
-    if !script_editors().iter().filter_map(control_of).any(|control| is_unsaved(&control)) {
-        return Vec::new();
-    }
+/// The unsaved tabs, each with a path that a copy of it can be named by.
+pub(super) fn unsaved_tabs() -> Vec<(String, OpenText)> {
+    // Finding the file of a tab in the script editor may disturb the filter that the person has typed.
+    let has_unsaved_script = script_editors().iter().filter_map(control_of).any(|control| is_unsaved(&control));
+    let scripts = if has_unsaved_script { script_tabs() } else { Vec::new() };
+    let texts = shader_tabs().into_iter().chain(scripts).filter_map(Tab::into_text);
     let named = |(tab, text): (usize, OpenText)| {
         let has_own_file = text.path.starts_with("res://") && !text.path.contains("::");
         let path = if has_own_file { text.path.clone() } else { format!("res://untitled-{tab}.txt") };
         (path, text)
     };
-    open_texts(false).into_iter().enumerate().filter(|(_, text)| text.is_unsaved()).map(named).collect()
+    texts.enumerate().filter(|(_, text)| text.is_unsaved()).map(named).collect()
 }
 
-/// Refuses if the text of a tab in the script editor cannot be read, unless the editor says that all are saved.
+/// Refuses if the text of a tab cannot be read, unless the editor says that the tab is saved.
 pub(super) fn check_all_readable() -> Result<()> {
+    if shader_tabs().iter().any(|tab| tab.control.is_none()) {
+        return Err(Internal::ShaderTabs.refusal());
+    }
     let is_readable = script_editors().iter().all(|tab| control_of(tab).is_some());
     let is_all_saved = listed_as_unsaved().is_some_and(|listed| listed.is_empty());
     if is_readable || is_all_saved { Ok(()) } else { Err(Internal::ScriptTabs.refusal()) }
@@ -203,20 +204,17 @@ fn listed_path(list: &Gd<ItemList>, tab: &Gd<ScriptEditorBase>) -> Option<String
 }
 
 fn shader_tabs() -> Vec<Tab> {
-    let Some(window) = interface().ok().and_then(|editor| editor.get_base_control()?.get_window()) else {
-        return Vec::new();
-    };
+    // The search of the whole editor is slow, but it misses no tab.
+    let Some(place) = widgets::shader_tab_container().or_else(widgets::window) else { return Vec::new() };
     let describe = |tab: Gd<Node>| Tab {
         path: shader_of(&tab).map(|shader| shader.get_path().to_string()),
         control: descendants(&tab, "CodeEdit").front().and_then(|control| control.try_cast().ok()),
     };
-    descendants(&window.upcast(), "ShaderTextEditor").iter_shared().map(describe).collect()
+    descendants(&place, "ShaderTextEditor").iter_shared().map(describe).collect()
 }
 
 /// A shader's tab listens for changes of that shader.
 fn shader_of(tab: &Gd<Node>) -> Option<Gd<Resource>> {
-    let sources = tab.get_incoming_connections();
-    let mut sources =
-        sources.iter_shared().filter_map(|connection| connection.get("signal")?.try_to::<Signal>().ok()?.object());
+    let mut sources = widgets::signals_to(tab).into_iter().filter_map(|signal| signal.object());
     sources.find(|source| source.is_class("Shader") || source.is_class("ShaderInclude"))?.try_cast().ok()
 }

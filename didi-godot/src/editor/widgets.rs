@@ -23,20 +23,43 @@ thread_local! {
     static SCENE_TABS: Found = const { Cell::new(None) };
     static AUTOLOAD_LIST: Found = const { Cell::new(None) };
     static TITLE_BAR: Found = const { Cell::new(None) };
+    static SHADER_TABS: Found = const { Cell::new(None) };
 }
 
 pub(super) fn descendants(node: &Gd<Node>, class: &str) -> Array<Gd<Node>> {
     node.find_children_ex("*").type_(class).owned(false).done()
 }
 
+/// The signals that are connected to `node`.
+pub(super) fn signals_to(node: &Gd<Node>) -> Vec<Signal> {
+    let connections = node.get_incoming_connections();
+    connections.iter_shared().filter_map(|connection| connection.get("signal")?.try_to().ok()).collect()
+}
+
+/// The root of the editor's tree.
+pub(super) fn window() -> Option<Gd<Node>> {
+    Some(interface().ok()?.get_base_control()?.get_window()?.upcast())
+}
+
 fn widget(found: &'static LocalKey<Found>, class: &str) -> Option<Gd<Control>> {
-    let search = || {
-        let window = interface().ok()?.get_base_control()?.get_window()?;
-        descendants(&window.upcast(), class).front().map(|widget| widget.instance_id())
-    };
-    let id = found.get().unwrap_or_else(search);
+    search_once(found, || descendants(&window()?, class).front())
+}
+
+fn search_once(found: &'static LocalKey<Found>, search: impl FnOnce() -> Option<Gd<Node>>) -> Option<Gd<Control>> {
+    let id = found.get().unwrap_or_else(|| search().map(|widget| widget.instance_id()));
     found.set(Some(id));
     Gd::<Control>::try_from_instance_id(id?).ok().filter(|widget| widget.is_inside_tree())
+}
+
+/// The parent of the shader editor's tabs. It is beside the list of shaders, to which the editor's plugin listens.
+pub(super) fn shader_tab_container() -> Option<Gd<Node>> {
+    let search = || {
+        let plugin = descendants(&window()?, "ShaderEditorPlugin").front()?;
+        let selection = signals_to(&plugin).into_iter().find(|signal| signal.name() == "item_selected")?;
+        let list = selection.object()?.try_cast::<Node>().ok()?;
+        list.get_parent()?.get_children().iter_shared().find(|sibling| sibling.is_class("TabContainer"))
+    };
+    search_once(&SHADER_TABS, search).map(Gd::upcast)
 }
 
 /// The editor's `EditorNode`.

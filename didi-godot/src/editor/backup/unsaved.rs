@@ -13,7 +13,7 @@ use super::{
 use crate::{
     base::{files, scene::Scene, silently},
     editor::{
-        OpenText, catch_up, edited_mark, moves, open_scenes, rescue, resource_files, save, tab_watch, texts,
+        OpenText, catch_up, edited_mark, hand_edits, moves, open_scenes, rescue, save, tab_watch, texts,
         unsaved_edits,
     },
 };
@@ -53,10 +53,10 @@ impl Unsaved {
                 all.push(Self { path: rescue::path_of_scene(&scene, tab), content: Content::Scene(scene) });
             }
         }
-        for resource in resource_files::unsaved() {
+        for resource in hand_edits::with_those_of_tools() {
             all.push(Self { path: resource.get_path().to_string(), content: Content::Resource(resource) });
         }
-        for (path, text) in texts::unsaved_in_script_editor() {
+        for (path, text) in texts::unsaved_tabs() {
             all.push(Self { path, content: Content::Text(text) });
         }
         all

@@ -195,7 +195,7 @@ fn note(changes: Vec<Change>) {
     let extensions = ResourceLoader::singleton().get_recognized_extensions_for_type("");
     let extensions: HashSet<_> =
         extensions.as_slice().iter().map(|extension| extension.to_lower().to_string()).collect();
-    let open_texts = editor::open_texts(false);
+    let open_texts = editor::open_texts();
     let may_miss_tabs = editor::check_texts(false).is_err();
 
     for Change { path, alters_the_list } in changes {
@@ -244,7 +244,7 @@ fn drop_what_the_editor_has() {
     if outdated.is_empty() {
         return;
     }
-    let texts = editor::open_texts(outdated.iter().any(|path| files::is_shader(path)));
+    let texts = editor::open_texts();
     let is_current = |path: &&String| {
         if files::is_scene(path) || files::is_imported(path) || !files::on_disk(path).exists() {
             return false;

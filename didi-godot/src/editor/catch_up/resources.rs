@@ -30,7 +30,7 @@ use crate::{
 
 fn open_texts(changes: &Changes) -> Vec<OpenText> {
     let outdated: HashSet<_> = changes.outdated().collect();
-    let mut texts = editor::open_texts(outdated.iter().any(|path| files::is_shader(path)));
+    let mut texts = editor::open_texts();
     texts.retain(|text| outdated.contains(&*text.path));
     texts
 }

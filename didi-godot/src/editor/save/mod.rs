@@ -22,7 +22,7 @@ use godot::{classes::Engine, prelude::*};
 
 use self::file::FileSave;
 use super::{
-    catch_up, dirty_state, edited_mark, file_list::register_file, internals::Internal, rescue::Rescue, resource_files,
+    catch_up, dirty_state, edited_mark, file_list::register_file, hand_edits, internals::Internal, rescue::Rescue, resource_files,
     tab_watch, tabs,
 };
 use crate::base::{
@@ -30,9 +30,8 @@ use crate::base::{
     engine::{interface, refused},
     files, frames,
     planned::Planned,
-    resources,
     scene::Scene,
-    silently, unreadable,
+    unreadable,
 };
 
 pub(crate) use self::file::{unmarked_instances, whole_text};
@@ -202,23 +201,18 @@ fn edited_resources() -> Result<Vec<Gd<Resource>>> {
     let by_tools = resource_files::unsaved();
     let mut edited = Vec::new();
     for held in catch_up::held_files() {
-        let path = held.get_path().to_string();
-        let has_tab = ["PackedScene", "Script", "ShaderInclude"].iter().any(|class| held.is_class(*class))
-            || files::is_shader(&path);
-        if has_tab || files::is_imported(&path) {
+        if !hand_edits::is_plain_file(&held) {
             continue;
         }
         if by_tools.contains(&held) {
-            unreadable::check_readable(&path)?;
+            unreadable::check_readable(&held.get_path().to_string())?;
             edited.push(held);
             continue;
         }
         if !edited_mark::may_be_written(&held) {
             continue;
         }
-        let differs =
-            || silently(|| resources::load_anew(&path)).is_ok_and(|saved| !resources::have_same_content(&held, &saved));
-        if unreadable::why_unreadable(&path).is_none() && differs() {
+        if hand_edits::differs_from_file(&held) {
             edited.push(held);
         } else {
             edited_mark::clear(&held);

@@ -5,8 +5,8 @@ use didi_tools::{editor::FindUnsaved, scene::DirtyState};
 use godot::prelude::*;
 
 use crate::{
-    base::{files, frames, resources, unreadable},
-    editor::{self, edited_mark},
+    base::{files, frames, resources},
+    editor::{self, edited_mark, hand_edits},
 };
 
 pub(super) async fn find(op: FindUnsaved) -> Result<Vec<String>> {
@@ -25,15 +25,10 @@ pub(super) async fn find(op: FindUnsaved) -> Result<Vec<String>> {
     Ok(unsaved.into_iter().collect())
 }
 
-/// Godot 4.5 offers no way to ask. A scene, script or shader has a tab, which knows better.
+/// Godot 4.5 offers no way to ask.
 fn is_edited_by_hand(resource: &Gd<Resource>) -> bool {
-    let has_tab = ["PackedScene", "Script", "Shader", "ShaderInclude"].iter().any(|class| resource.is_class(*class))
-        && !resource.is_class("VisualShader");
-    if has_tab || edited_mark::is_set(resource).is_none() || !edited_mark::may_be_written(resource) {
-        return false;
-    }
-    // Merely loading a text file marks the resources in it as edited.
-    let path = resource.get_path().to_string();
-    unreadable::why_unreadable(&path).is_none()
-        && resources::load_anew(&path).is_ok_and(|saved| !resources::have_same_content(resource, &saved))
+    hand_edits::is_plain_file(resource)
+        && edited_mark::is_set(resource).is_some()
+        && edited_mark::may_be_written(resource)
+        && hand_edits::differs_from_file(resource)
 }
