@@ -94,7 +94,7 @@ impl Command {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server options")]
 pub(crate) struct Options {
-    /// The folder with project.godot [env: DIDI_PROJECT_ROOT]
+    /// The folder with project.godot [env, except for setup: DIDI_PROJECT_ROOT]
     #[arg(short, long, global = true, value_name = "DIR", help_heading = None)]
     pub project: Option<PathBuf>,
     /// Work as suits an assistant best: short answers, and an editor started when one is needed
