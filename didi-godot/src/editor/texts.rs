@@ -8,7 +8,10 @@ use godot::{
     prelude::*,
 };
 
-use super::{internals::Internal, widgets::{self, descendants}};
+use super::{
+    internals::Internal,
+    widgets::{self, descendants},
+};
 use crate::base::engine::interface;
 
 pub(crate) struct OpenText {

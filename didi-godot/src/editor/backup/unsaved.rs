@@ -13,8 +13,7 @@ use super::{
 use crate::{
     base::{files, scene::Scene, silently},
     editor::{
-        OpenText, catch_up, edited_mark, hand_edits, moves, open_scenes, rescue, save, tab_watch, texts,
-        unsaved_edits,
+        OpenText, catch_up, edited_mark, hand_edits, moves, open_scenes, rescue, save, tab_watch, texts, unsaved_edits,
     },
 };
 

@@ -22,8 +22,8 @@ use godot::{classes::Engine, prelude::*};
 
 use self::file::FileSave;
 use super::{
-    catch_up, dirty_state, edited_mark, file_list::register_file, hand_edits, internals::Internal, rescue::Rescue, resource_files,
-    tab_watch, tabs,
+    catch_up, dirty_state, edited_mark, file_list::register_file, hand_edits, internals::Internal, rescue::Rescue,
+    resource_files, tab_watch, tabs,
 };
 use crate::base::{
     effects,
