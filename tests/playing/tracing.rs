@@ -265,3 +265,24 @@ script = SubResource("spiral")
         assert!(is_crossed(&cell, |[red, green, blue, _]| red > 200 && green < 30 && blue < 30));
     }
 }
+
+#[test]
+fn a_game_that_quits_leaves_its_trace() {
+    let script = "extends Node\n\nsignal died\n\nvar health := 3\n\n\nfunc _physics_process(_delta):\n\
+        \thealth -= 1\n\tif health == 0:\n\t\tdied.emit()\n\t\tget_tree().quit()\n";
+    let project = Project::of(&[("clock.gd", script), ("clock.tscn", CLOCK_SCENE)]);
+    project.set_up();
+    let trace = json!([
+        { "name": "health", "changes": [[0, 3], [1, 2], [2, 1], [3, 0]] },
+        { "name": "died", "emissions": [[3, []]] },
+    ]);
+
+    let mut didi = launch(&project, "res://clock.tscn");
+    let ended = didi.refused(STEP, json!({ "frames": 9, "trace": ["health", "died"] }), "game_ended");
+    assert_eq!(ended["trace"], trace);
+
+    let steps = json!([{ "kind": "wait", "frames": 1 }, { "kind": "wait", "frames": 8 }]);
+    let report = didi.ok(RUN, json!({ "scene_path": "res://clock.tscn", "steps": steps, "trace": ["health", "died"] }));
+    assert_eq!((&report["verdict"], &report["trace"]), (&json!("fail"), &trace), "{report}");
+    assert_ne!(report["crashed"], true);
+}

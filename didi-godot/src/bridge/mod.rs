@@ -67,6 +67,7 @@ pub fn on_frame() {
 pub fn shut_down() {
     game::forget();
     BRIDGE.take();
+    game::trace::forget();
     pacer::forget();
     crate::handlers::project::forget();
     crate::handlers::vision::forget();

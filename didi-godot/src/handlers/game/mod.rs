@@ -13,7 +13,7 @@ pub(crate) mod rules;
 mod search;
 mod step;
 mod ticks;
-mod trace;
+pub(crate) mod trace;
 mod watch;
 
 use didi_core::{Error, Plan, Remedy, Status};
@@ -61,16 +61,19 @@ pub(crate) fn called_off() -> Error {
 pub(crate) fn quit_meanwhile() -> Error {
     let remedy = Remedy::call("runtime_read_output", "It has what a launched game printed.");
     let message = format!("The game quit during this call, after frame {}.", clock::frame());
-    Error::new(Status::GONE, message, remedy).coded("game_ended").with("frame", clock::frame())
+    let error = Error::new(Status::GONE, message, remedy).coded("game_ended").with("frame", clock::frame());
+    match trace::so_far() {
+        Some(trace) => error.with("trace", trace),
+        None => error,
+    }
 }
 
-/// Lets go of every engine object.
+/// Lets go of every engine object but those of the [`trace`], which the answer to an unfinished call still needs.
 pub(crate) fn forget() {
     clock::end();
     input::forget();
     pointer::forget();
     record::forget();
     rules::forget();
-    trace::forget();
     launch::forget();
 }

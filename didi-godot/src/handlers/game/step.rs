@@ -7,7 +7,7 @@ use didi_tools::runtime::{InputEvent, Paused, RunFrames, SetPaused, StepEnd, Ste
 
 use super::{
     input, plan, rules,
-    trace::{self, Tracer},
+    trace::{StepTrace, Tracer},
 };
 use crate::{
     base::{
@@ -40,7 +40,7 @@ pub(super) async fn run_frames(mut op: RunFrames) -> Result<Planned<Stepped>> {
     let mut until = op.until.as_ref().map(condition).transpose()?;
     let probes = op.probes.iter().map(|probe| Sensor::of(probe)?.running_scripts(op.run_scripts));
     let probes = probes.collect::<Result<Vec<_>>>()?;
-    let mut tracer = Tracer::new(&op.trace, op.run_scripts)?;
+    let tracer = Tracer::new(&op.trace, op.run_scripts)?;
     let gestures = input::prepare(&op.events)?;
     let mut strip = StripRecorder::for_step(&op)?;
 
@@ -49,7 +49,8 @@ pub(super) async fn run_frames(mut op: RunFrames) -> Result<Planned<Stepped>> {
         let sent = input::sent();
         let mut frames = 0;
         input::take_miss();
-        trace::sample(tracer.as_mut());
+        let trace = StepTrace::start(tracer);
+        trace.sample();
         let own_input = input::StepInput::schedule(gestures);
         let running = Running::start();
         let stopped_reason = loop {
@@ -67,7 +68,7 @@ pub(super) async fn run_frames(mut op: RunFrames) -> Result<Planned<Stepped>> {
             }
             frames::next().await;
             frames += 1;
-            trace::sample(tracer.as_mut());
+            trace.sample();
             if let Some(miss) = input::take_miss() {
                 return Err(miss.with("frame", clock::frame()).with("frames", frames));
             }
@@ -76,6 +77,7 @@ pub(super) async fn run_frames(mut op: RunFrames) -> Result<Planned<Stepped>> {
             }
         };
         drop(running);
+        let tracer = trace.finish();
         let dropped = own_input.drop_unreached();
         let is_met = stopped_reason == StepEnd::ConditionMet;
         Ok(Stepped {

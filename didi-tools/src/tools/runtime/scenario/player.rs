@@ -1,6 +1,7 @@
 //! Takes a game of its own through a scenario's steps.
 
 use didi_core::{Context, Result, members};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
@@ -97,6 +98,10 @@ impl<'a> Player<'a> {
                 report.failure = Some(error.to_string());
                 report.error_code = Some(error.code().into());
                 self.frame = error.details().get("frame").and_then(Value::as_u64).unwrap_or(self.frame);
+                // A game that quits sends its trace with this last answer.
+                if let Some(trace) = error.details().get("trace") {
+                    progress.trace = Vec::deserialize(trace).unwrap_or_default();
+                }
             }
             progress.steps.push(StepReport { frame: self.frame, ..report });
         }
