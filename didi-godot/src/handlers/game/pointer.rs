@@ -3,7 +3,12 @@
 //! Such a game asks the desktop where the mouse is, so the real pointer has to move. The desktop reports
 //! that move as an event, which a game without a window would not get, and so this one must not either.
 
-use std::{cell::RefCell, collections::HashSet, env};
+use std::{
+    cell::RefCell,
+    collections::HashSet,
+    env, thread,
+    time::{Duration, Instant},
+};
 
 use didi_tools::addon::OWN_DISPLAY_VARIABLE;
 use godot::{
@@ -11,6 +16,7 @@ use godot::{
         DisplayServer, Input, InputEvent, InputEventMouse, Window,
         display_server::MouseMode,
         node::{InternalMode, ProcessMode},
+        notify::NodeNotification,
     },
     prelude::*,
 };
@@ -25,6 +31,8 @@ use crate::base::{
 struct Pointer {
     /// `None` until input has put it anywhere.
     place: Option<Spot>,
+    /// The window that the desktop has last reported the pointer in.
+    entered: Option<i32>,
     /// The injected events that a window has yet to get.
     injected: HashSet<InstanceId>,
     /// Where on the desktop the pointer has been moved to lately. The desktop may report any of those moves.
@@ -43,12 +51,17 @@ thread_local! {
 }
 
 const MAX_ECHOES: usize = 64;
+/// How long the desktop gets to report that the pointer has entered a window. It reports nothing for a covered one.
+const ENTRY_TIME: Duration = Duration::from_millis(250);
+const ENTRY_POLL_PERIOD: Duration = Duration::from_millis(1);
 /// The engine's device for the mouse events that it makes of touches.
 const EMULATED_DEVICE: i32 = -1;
 /// Marks an echo. The engine gives this device to no event.
 const ECHO_DEVICE: i32 = -0xd1d1;
 
 /// Takes echoes before the game's nodes see them. Disabling the window's input instead would end a drag.
+///
+/// It also notes when the pointer enters or leaves its window.
 #[derive(GodotClass)]
 #[class(init, internal, base = Node)]
 struct DidiEchoFilter {
@@ -63,6 +76,15 @@ impl INode for DidiEchoFilter {
         {
             viewport.set_input_as_handled();
         }
+    }
+
+    fn on_notification(&mut self, what: NodeNotification) {
+        let entered = match what {
+            NodeNotification::WM_MOUSE_ENTER => self.base().get_window().map(|window| window.get_window_id()),
+            NodeNotification::WM_MOUSE_EXIT => None,
+            _ => return,
+        };
+        POINTER.with_borrow_mut(|pointer| pointer.entered = entered);
     }
 }
 
@@ -83,12 +105,20 @@ pub(super) fn follow(events: &[Event]) {
 /// A window of its own hovers no button until the desktop has said that the pointer is in it.
 fn enter(spot: Spot) {
     let has_native_windows = window_with_id(0).is_some_and(|main| !main.is_embedding_subwindows());
-    let is_inside = POINTER.with_borrow(|pointer| pointer.place.is_some_and(|place| place.window == spot.window));
-    if has_native_windows && !is_inside {
-        POINTER.with_borrow_mut(|pointer| pointer.place = Some(spot));
-        move_to(spot);
+    let is_inside = || POINTER.with_borrow(|pointer| pointer.entered == Some(spot.window));
+    if !has_native_windows || is_inside() {
+        return;
+    }
+    POINTER.with_borrow_mut(|pointer| pointer.place = Some(spot));
+    move_to(spot);
+    // Another thread receives the report, so it may come after the move has returned.
+    let deadline = Instant::now() + ENTRY_TIME;
+    while !is_inside() && Instant::now() < deadline {
+        thread::sleep(ENTRY_POLL_PERIOD);
         DisplayServer::singleton().process_events();
     }
+    // If no report has come, waiting again for the next event would not help.
+    POINTER.with_borrow_mut(|pointer| pointer.entered = Some(spot.window));
 }
 
 /// The window of the desktop that keys go to: an open dialog, or else the one that was last pointed at.
