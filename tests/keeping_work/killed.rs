@@ -15,6 +15,7 @@ const LEVEL: &str = "[node name=\"Level\" type=\"Area2D\"]\n\n\
     [node name=\"Spare\" type=\"Timer\" parent=\".\"]\n\n\
     [node name=\"Part\" parent=\".\" instance=ExtResource(\"2\")]\n\n\
     [node name=\"Inner\" parent=\"Part\" index=\"0\"]\ntext = \"override\"\n";
+const SPRITE: &str = "[node name=\"Ramp\" type=\"Sprite2D\"]\ntexture = ExtResource(\"1\")\n";
 /// Holds up whoever reads it, such as a save, once there is a file named `armed`.
 const TRAP: &str = "@tool\nextends Resource\n\n@export var bait := 1:\n\tget:\n\
     \t\tif FileAccess.file_exists(\"res://armed\"):\n\
@@ -30,6 +31,7 @@ fn workshop() -> Project {
         ("notes.gd", "extends Node\n"),
         ("sky.gdshader", "shader_type sky;\n"),
         ("ramp.tres", RAMP),
+        ("ramp.tscn", &scene(&[("Texture2D", "ramp.tres")], SPRITE)),
     ]);
     project.write("fixtures/probe.gd", fs::read(repository().join("tests/fixtures/probe.gd")).unwrap());
     project.set_up();
@@ -53,6 +55,12 @@ fn backups(project: &Project) -> Vec<String> {
 
 fn copy_count(project: &Project) -> usize {
     backups(project).iter().filter(|name| !["lock", "manifest.json"].contains(&name.as_str())).count()
+}
+
+/// What the only editor that has left copies kept of a file.
+fn unsaved_copy(project: &Project, file: &str) -> String {
+    let copies = fs::read_dir(project.root.join(".didi/unsaved")).unwrap().next().unwrap().unwrap().path();
+    fs::read_to_string(copies.join(file)).unwrap()
 }
 
 #[test]
@@ -133,8 +141,12 @@ fn a_backup_goes_with_its_edits_and_a_missing_one_is_reported() {
     fs::remove_file(project.root.join(".didi/backups")).unwrap();
     eventually("a backup that no call asks for", || (copy_count(&project) == 1).then_some(()));
 
+    open(&mut didi, "ramp");
+    didi.add_probe();
+    didi.run("edit_gradient_by_hand('res://ramp.tres', 2)");
     didi.finish();
     assert_eq!(backups(&project), [""; 0], "an editor that is asked to end keeps its copies in .didi/unsaved");
+    assert!(unsaved_copy(&project, "ramp.tres").contains("interpolation_mode = 2"));
 }
 
 #[test]
@@ -175,8 +187,6 @@ fn a_kill_in_the_middle_of_a_backup_leaves_the_one_before_and_no_backup_overrule
 #[test]
 fn the_persons_edits_of_shaders_and_resource_files_outlast_a_kill_and_the_servers_end() {
     let project = workshop();
-    let sprite = "[node name=\"Ramp\" type=\"Sprite2D\"]\ntexture = ExtResource(\"1\")\n";
-    project.write("ramp.tscn", scene(&[("Texture2D", "ramp.tres")], sprite));
     let mut didi = project.serve(&["--assistant"]);
     open(&mut didi, "ramp");
     didi.add_probe();
@@ -201,10 +211,9 @@ fn the_persons_edits_of_shaders_and_resource_files_outlast_a_kill_and_the_server
 
     didi.ok("editor_launch", json!({}));
     open(&mut didi, "ramp");
-    assert_eq!(didi.get(".", "texture:gradient:interpolation_mode"), "Constant");
+    assert_eq!(didi.get(".", "texture:gradient:interpolation_mode"), 1);
     didi.finish();
     assert_eq!((project.read("ramp.tres"), project.read("sky.gdshader")), (saved, "shader_type sky;\n".into()));
-    let copies = fs::read_dir(project.root.join(".didi/unsaved")).unwrap().next().unwrap().unwrap().path();
-    assert!(fs::read_to_string(copies.join("ramp.tres")).unwrap().contains("interpolation_mode = 1"));
-    assert!(fs::read_to_string(copies.join("sky.gdshader")).unwrap().starts_with("// typed"));
+    assert!(unsaved_copy(&project, "ramp.tres").contains("interpolation_mode = 1"));
+    assert!(unsaved_copy(&project, "sky.gdshader").starts_with("// typed"));
 }

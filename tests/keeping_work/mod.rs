@@ -12,6 +12,7 @@ mod mixed;
 mod model;
 mod read_only;
 mod saving;
+mod unasked_saves;
 mod unsaved_edits;
 mod user_data;
 

@@ -15,7 +15,7 @@ use godot::{global::godot_error, init::InitStage};
 
 use self::{announce::Role, owner::Owner, service::Service};
 use crate::{
-    base::{clock, own_log, property},
+    base::{clock, engine, own_log, property},
     editor::{self, backup::Recovery, ghosts},
     handlers::{self, game},
     router::Router,
@@ -90,6 +90,9 @@ impl Bridge {
         let owner = if role == Role::Editor { Owner::from_env() } else { None };
         if role == Role::Editor && std::env::var_os(didi_tools::addon::BACKUP_VARIABLE).is_some() {
             editor::backup::start();
+        }
+        if role == Role::Editor && engine::is_headless() {
+            editor::unasked_saves::stop_autosave();
         }
         Self { role, link: Link::Off, owner, recovery: Recovery::default() }
     }

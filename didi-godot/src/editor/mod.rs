@@ -32,6 +32,7 @@ pub(crate) mod tab_watch;
 pub(crate) mod tabs;
 mod texts;
 pub(crate) mod ticket;
+pub(crate) mod unasked_saves;
 pub(crate) mod unsaved_edits;
 mod widgets;
 

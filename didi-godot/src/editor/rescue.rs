@@ -16,7 +16,7 @@ use godot::{
     prelude::*,
 };
 
-use super::{backup, hand_edits, open_scenes, save, texts};
+use super::{backup, hand_edits, open_scenes, save, texts, unasked_saves};
 use crate::base::{engine::interface, files, frames, planned::Planned, scene::Scene, silently};
 
 pub(crate) async fn quit(_: Quit) -> Result<Planned<Quitting>> {
@@ -41,6 +41,7 @@ pub(super) fn copy_all_and_quit(mut rescue: Rescue) -> Result<Vec<String>> {
     }
     rescue.texts()?;
     backup::stop();
+    unasked_saves::prevent_at_exit();
     // A game that the editor runs would outlive it.
     interface()?.stop_playing_scene();
     if let Some(mut tree) = Engine::singleton().get_main_loop().and_then(|main| main.try_cast::<SceneTree>().ok()) {

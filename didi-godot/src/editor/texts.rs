@@ -46,7 +46,7 @@ impl OpenText {
     }
 }
 
-fn is_unsaved(control: &Gd<TextEdit>) -> bool {
+pub(super) fn is_unsaved(control: &Gd<TextEdit>) -> bool {
     control.get_version() != control.get_saved_version()
 }
 
@@ -135,11 +135,11 @@ pub(super) fn understands_shader_tabs() -> bool {
     shader_tabs().iter().all(Tab::is_understood)
 }
 
-fn script_editor() -> Option<Gd<ScriptEditor>> {
+pub(super) fn script_editor() -> Option<Gd<ScriptEditor>> {
     interface().ok()?.get_script_editor()
 }
 
-fn script_editors() -> Vec<Gd<ScriptEditorBase>> {
+pub(super) fn script_editors() -> Vec<Gd<ScriptEditorBase>> {
     script_editor().map(|editor| editor.get_open_script_editors().iter_shared().collect()).unwrap_or_default()
 }
 
@@ -151,7 +151,7 @@ fn listed_as_unsaved() -> Option<Vec<String>> {
     Some(paths.as_slice().iter().map(GString::to_string).collect())
 }
 
-fn control_of(tab: &Gd<ScriptEditorBase>) -> Option<Gd<TextEdit>> {
+pub(super) fn control_of(tab: &Gd<ScriptEditorBase>) -> Option<Gd<TextEdit>> {
     tab.get_base_editor()?.try_cast().ok()
 }
 
@@ -204,6 +204,10 @@ fn listed_path(list: &Gd<ItemList>, tab: &Gd<ScriptEditorBase>) -> Option<String
     let item = (0..list.get_item_count()).find(|item| list.get_item_metadata(*item) == tab.get_index().to_variant())?;
     let tooltip = list.get_item_tooltip(item);
     if tooltip.is_absolute_path() { Some(tooltip.to_string()) } else { None }
+}
+
+pub(super) fn shader_controls() -> Vec<Gd<TextEdit>> {
+    shader_tabs().into_iter().filter_map(|tab| tab.control).collect()
 }
 
 fn shader_tabs() -> Vec<Tab> {

@@ -1,7 +1,8 @@
 //! The Blender with which Godot imports `.blend` files.
 
-use std::{env, fs, path::PathBuf};
+use std::{fs, path::PathBuf};
 
+use super::editor_settings;
 use crate::format::{Dialect, Document, Variant};
 
 const SETTING: &str = "filesystem/import/blender/blender_path";
@@ -13,19 +14,10 @@ pub(crate) fn blender() -> Option<PathBuf> {
 }
 
 fn configured() -> Option<PathBuf> {
-    let files = fs::read_dir(settings_folder()?).ok()?.flatten();
+    let files = fs::read_dir(editor_settings::folder()?).ok()?.flatten();
     let settings = files.filter(|file| file.file_name().to_string_lossy().starts_with("editor_settings-4"));
     let newest = settings.max_by_key(|file| file.metadata().and_then(|found| found.modified()).ok())?;
     let text = fs::read_to_string(newest.path()).ok()?;
     let (document, _) = Document::parse_partly(&text, Dialect::Resource);
     document.get("resource", SETTING).and_then(Variant::as_str).map(PathBuf::from)
-}
-
-fn settings_folder() -> Option<PathBuf> {
-    let in_home = |path| env::home_dir().map(|home| home.join(path));
-    match env::consts::OS {
-        "windows" => Some(PathBuf::from(env::var_os("APPDATA")?).join("Godot")),
-        "macos" => in_home("Library/Application Support/Godot"),
-        _ => Some(env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or_else(|| in_home(".config"))?.join("godot")),
-    }
 }

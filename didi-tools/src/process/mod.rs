@@ -13,6 +13,7 @@ pub(crate) mod drawing;
 mod edition;
 #[cfg(feature = "bridge")]
 pub(crate) mod editor;
+mod editor_settings;
 mod executable;
 #[cfg(feature = "bridge")]
 mod game;

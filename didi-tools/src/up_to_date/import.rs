@@ -137,6 +137,7 @@ pub(crate) fn command(
     survey: &Survey,
     code: ProjectCode,
 ) -> Result<Command> {
+    home.forbid_tidying()?;
     let mut command = home.godot(godot, project.root());
     command.arg("--import");
     if code == ProjectCode::MustNotRun {

@@ -23,7 +23,7 @@ use godot::{classes::Engine, prelude::*};
 use self::file::FileSave;
 use super::{
     catch_up, dirty_state, edited_mark, file_list::register_file, hand_edits, internals::Internal, rescue::Rescue,
-    resource_files, tab_watch, tabs,
+    resource_files, tab_watch, tabs, unasked_saves,
 };
 use crate::base::{
     effects,
@@ -178,7 +178,7 @@ fn write_scene(scene: &Scene, path: &str) -> Result<()> {
     let mut editor = interface()?;
     editor.mark_scene_as_unsaved();
     // A thumbnail needs a window, and runs the main loop from inside the save.
-    editor.save_scene_as_ex(path).with_preview(false).done();
+    unasked_saves::prevent_during(|| editor.save_scene_as_ex(path).with_preview(false).done());
     let is_written = files::on_disk(path).exists() && scene.file().as_deref() == Some(path);
     match dirty_state(scene)? {
         DirtyState::Clean if is_written => Ok(()),
