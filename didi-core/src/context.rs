@@ -7,7 +7,7 @@ use std::{
 
 use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -59,6 +59,23 @@ pub(crate) struct Trail {
     pub attachments: Vec<Attachment>,
     pub record: Object,
     pub short_form: Option<Object>,
+}
+
+impl Trail {
+    /// A call may send several requests. A list in a later answer adds to the earlier one, which a host may send once.
+    fn add_host_notes(&mut self, notes: Object) {
+        for (name, note) in notes {
+            match (self.notes.get_mut(&name), note) {
+                (Some(Value::Array(earlier)), Value::Array(mut later)) => {
+                    later.retain(|item| !earlier.contains(item));
+                    earlier.extend(later);
+                }
+                (_, note) => {
+                    self.notes.insert(name, note);
+                }
+            }
+        }
+    }
 }
 
 /// A tool's view of the server during one call.
@@ -297,7 +314,7 @@ impl Context {
             let exchange = host.send(request, self).await;
             let mut trail = self.trail();
             trail.session = exchange.session;
-            trail.notes.extend(exchange.notes);
+            trail.add_host_notes(exchange.notes);
             exchange.result
         })
     }
