@@ -33,6 +33,11 @@ fn calls_go_to_the_editor_after_the_game_has_ended() {
         let read = didi.ok("scene_get_property", json!({ "target_node": "L", "property_name": "text" }));
         assert_eq!((&read["value"], read["game_ended"].is_string()), (&json!("edited"), !is_write_first), "{read}");
     }
+
+    // A tool that can also do without an editor finds it too.
+    play(&mut didi);
+    didi.ok("runtime_stop", json!({}));
+    assert_eq!(didi.look("viewport_capture_frame", json!({})).0["source"], "spawned_engine");
 }
 
 #[test]

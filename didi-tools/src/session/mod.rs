@@ -3,7 +3,7 @@
 pub(crate) mod attached;
 pub(crate) mod effects;
 
-pub(crate) use self::attached::{attached, engine_version, own_session};
+pub(crate) use self::attached::{attached, engine_version, own_session, session_to_read};
 
 macro_rules! with_bridge {
     ($($item:item)*) => { $(#[cfg(feature = "bridge")] $item)* };

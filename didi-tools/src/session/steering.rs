@@ -31,11 +31,31 @@ struct GameEnded {
     game_ended: String,
 }
 
+/// What a call might have wanted of a game.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum UseOfGame {
+    None,
+    Read,
+    Change,
+}
+
+impl UseOfGame {
+    fn of(request: &HostRequest<'_>) -> Self {
+        if !request.suits(GAME) {
+            Self::None
+        } else if request.mutates || request.dry_run {
+            Self::Change
+        } else {
+            Self::Read
+        }
+    }
+}
+
 impl Sessions {
     /// The route that a request which names no session takes, after any editor that it needs has been started.
     pub(super) async fn steer(&self, request: &HostRequest<'_>, cx: &Context) -> Result<Arc<Route>> {
         if request.suits(EDITOR) {
-            self.leave_ended_game(request, cx).await?;
+            self.leave_ended_game(UseOfGame::of(request), cx).await?;
         }
         let found = self.route(None).await;
         if found.as_ref().is_ok_and(|route| request.suits(&route.session.kind)) {
@@ -55,20 +75,20 @@ impl Sessions {
     /// Goes back to the editor if the attached game has ended.
     ///
     /// A client that does not know of that end may mean a change for the game, so such a change is refused, once.
-    async fn leave_ended_game(&self, request: &HostRequest<'_>, cx: &Context) -> Result<()> {
+    pub(super) async fn leave_ended_game(&self, use_of_game: UseOfGame, cx: &Context) -> Result<()> {
         let Some(game) = self.chosen().await.filter(|chosen| chosen.kind == GAME) else { return Ok(()) };
         if self.is_connected(&game.session_id).await || self.named(&game.session_id, true).is_ok() {
             return Ok(());
         }
         let is_end_known = self.preference.lock().await.last_game.as_ref().is_some_and(|last| last.is_end_known);
-        if request.suits(GAME) {
+        if use_of_game != UseOfGame::None {
             // With no editor to go to, the refusal about the game is the most helpful answer.
             if !self.starts_editors(cx) && self.editors()?.is_empty() {
                 return Ok(());
             }
             if !is_end_known {
                 let ending = self.explain_silence(None, refusals::session_ended(&game)).await;
-                if request.mutates || request.dry_run {
+                if use_of_game == UseOfGame::Change {
                     return Err(meant_for_game(ending));
                 }
                 cx.note(GameEnded { game_ended: format!("{ending} This answer is from the editor.") });

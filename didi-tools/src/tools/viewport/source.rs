@@ -153,7 +153,7 @@ impl Subject {
             crate::up_to_date::import_for_drawing(cx, path.clone()).await?;
             return Ok(Some((Scene::File(path), message)));
         }
-        let Some(session) = session::own_session(cx).await else {
+        let Some(session) = session::session_to_read(cx).await else {
             let message = "No editor or game is attached, so name a scene to draw, or start one with editor_launch.";
             return Err(Error::new(Status::NOT_CONNECTED, message, Remedy::field("scene_path")));
         };
