@@ -4,7 +4,7 @@ use std::{fs, thread, time::Duration};
 
 use serde_json::json;
 
-use super::{picture, scene};
+use super::{SHAPE, Workplace, picture, scene};
 use crate::support::{Project, complaints};
 
 /// Godot's default is to indent with tabs.
@@ -52,4 +52,51 @@ fn nor_by_an_import() {
     project.serve(&[]).expect("project_check", json!({}), json!({ "ok": true }));
     assert!(project.root.join("new.svg.import").exists());
     assert_eq!(project.read("hero.gd"), script);
+}
+
+#[test]
+fn saves_and_launches_leave_untidy_and_deleted_files_alone_and_the_persons_save_still_tidies() {
+    let untidy = [
+        ("hero.gd", "extends Node\n\n\nfunc _ready():\n    print(1)\n\n\n"),
+        ("notes.txt", "    first\r\nsecond\r\n"),
+        ("data.json", "{\n    \"a\": 1\n}"),
+        ("sky.gdshader", "shader_type sky;\r\n#include \"sun.gdshaderinc\"\r\n"),
+        ("sun.gdshaderinc", "const float SUN = 1.0;\r\n"),
+    ];
+    let layout = r#"[ScriptEditor]
+open_scripts=["res://hero.gd", "res://notes.txt", "res://data.json", "res://gone.txt"]
+[ShaderEditor]
+open_shaders=["res://sky.gdshader", "res://sun.gdshaderinc"]
+selected_shader="res://sky.gdshader"
+"#;
+    let body = "[node name=\"Main\" type=\"CollisionShape2D\"]\nshape = ExtResource(\"1\")\n";
+    let main = scene(&[("Shape2D", "shape.tres")], body);
+    let others = [(LAYOUT, layout), ("gone.txt", "    gone\n"), ("main.tscn", &main), ("shape.tres", SHAPE)];
+    let mut place = Workplace::headless(&[&untidy[..], &others[..]].concat());
+    place.open("res://main.tscn");
+    place.add_probe();
+    assert_eq!(place.run("editor.get_script_editor().get_open_script_editors().size()"), "4");
+    place.remove("gone.txt");
+    place.project.write("notes.txt", untidy[1].1);
+
+    let saved = place.save();
+    assert!(saved["other_files_saved"].is_null() && saved["disk_notes"].is_null(), "{saved}");
+    place.ok("debug_launch", json!({ "scene": "res://main.tscn", "timeout_seconds": 1 }));
+    place.ok("debug_disconnect", json!({}));
+    for (path, content) in untidy {
+        assert_eq!(place.project.read(path), content);
+    }
+    assert!(!place.project.root.join("gone.txt").exists());
+
+    place.open("res://main.tscn");
+    place.run("editor.save_scene_as('res://main.tscn', false)");
+    assert!(place.project.read("hero.gd").ends_with("\tprint(1)\n"));
+
+    // A save is several requests. The note that each of them repeats must not push out the one that comes once.
+    place.run("open_script('res://hero.gd').insert_text('# typed\\n', 0, 0)");
+    place.append("hero.gd", "# on disk\n");
+    place.project.write("shape.tres", "[gd_resource");
+    let notes = place.save()["disk_notes"].take();
+    assert_eq!(notes.as_array().unwrap().len(), 2, "{notes}");
+    assert!(place.project.read(notes[0]["copy"].as_str().unwrap()).starts_with("# typed"));
 }

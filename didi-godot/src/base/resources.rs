@@ -17,7 +17,8 @@ use crate::base::{files, property::Property, silently};
 
 /// The editor's copy of a file or of an embedded resource, if it holds one.
 pub(crate) fn cached(path: &str) -> Option<Gd<Resource>> {
-    ResourceLoader::singleton().get_cached_ref(path)
+    // The script editor wraps a plain text file in a resource, which nothing can load and only its tab uses.
+    ResourceLoader::singleton().get_cached_ref(path).filter(|held| !held.is_class("TextFile"))
 }
 
 /// A copy of the file as it is on disk, which nothing else uses.

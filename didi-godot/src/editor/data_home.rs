@@ -13,7 +13,7 @@ use super::{internals::Internal, widgets::descendants};
 use crate::base::engine::interface;
 
 /// Emitted by the run bar as soon as the game's process has been started.
-const PLAYED_SIGNAL: &str = "play_pressed";
+pub(super) const PLAYED_SIGNAL: &str = "play_pressed";
 
 static PERSONS_HOME: LazyLock<Option<String>> = LazyLock::new(|| env::var(DATA_HOME_VARIABLE).ok());
 

@@ -106,7 +106,7 @@ pub(crate) fn unsaved_texts(with_shaders: bool) -> Result<BTreeSet<String>> {
 /// The unsaved tabs, each with a path that a copy of it can be named by.
 pub(super) fn unsaved_tabs() -> Vec<(String, OpenText)> {
     // Finding the file of a tab in the script editor may disturb the filter that the person has typed.
-    let has_unsaved_script = script_editors().iter().filter_map(control_of).any(|control| is_unsaved(&control));
+    let has_unsaved_script = script_controls().iter().any(is_unsaved);
     let scripts = if has_unsaved_script { script_tabs() } else { Vec::new() };
     let texts = shader_tabs().into_iter().chain(scripts).filter_map(Tab::into_text);
     let named = |(tab, text): (usize, OpenText)| {
@@ -151,7 +151,7 @@ fn listed_as_unsaved() -> Option<Vec<String>> {
     Some(paths.as_slice().iter().map(GString::to_string).collect())
 }
 
-pub(super) fn control_of(tab: &Gd<ScriptEditorBase>) -> Option<Gd<TextEdit>> {
+fn control_of(tab: &Gd<ScriptEditorBase>) -> Option<Gd<TextEdit>> {
     tab.get_base_editor()?.try_cast().ok()
 }
 
@@ -206,18 +206,39 @@ fn listed_path(list: &Gd<ItemList>, tab: &Gd<ScriptEditorBase>) -> Option<String
     if tooltip.is_absolute_path() { Some(tooltip.to_string()) } else { None }
 }
 
-pub(super) fn shader_controls() -> Vec<Gd<TextEdit>> {
-    shader_tabs().into_iter().filter_map(|tab| tab.control).collect()
+/// The controls of the script editor's tabs.
+pub(super) fn script_controls() -> Vec<Gd<TextEdit>> {
+    script_editors().iter().filter_map(control_of).collect()
+}
+
+/// The same, and those of the shader editor's.
+pub(super) fn all_controls() -> Vec<Gd<TextEdit>> {
+    script_controls().into_iter().chain(shader_editors().iter().filter_map(shader_control_of)).collect()
+}
+
+/// The shaders with a file of their own whose tabs have no unsaved text.
+pub(super) fn unedited_shaders() -> Vec<Gd<Resource>> {
+    let mut tabs = shader_editors();
+    tabs.retain(|tab| shader_control_of(tab).is_some_and(|control| !is_unsaved(&control)));
+    tabs.iter().filter_map(shader_of).filter(|shader| !shader.is_built_in()).collect()
+}
+
+pub(super) fn shader_editors() -> Vec<Gd<Node>> {
+    // The search of the whole editor is slow, but it misses no tab.
+    let Some(place) = widgets::shader_tab_container().or_else(widgets::window) else { return Vec::new() };
+    descendants(&place, "ShaderTextEditor").iter_shared().collect()
 }
 
 fn shader_tabs() -> Vec<Tab> {
-    // The search of the whole editor is slow, but it misses no tab.
-    let Some(place) = widgets::shader_tab_container().or_else(widgets::window) else { return Vec::new() };
-    let describe = |tab: Gd<Node>| Tab {
-        path: shader_of(&tab).map(|shader| shader.get_path().to_string()),
-        control: descendants(&tab, "CodeEdit").front().and_then(|control| control.try_cast().ok()),
+    let describe = |tab: &Gd<Node>| Tab {
+        path: shader_of(tab).map(|shader| shader.get_path().to_string()),
+        control: shader_control_of(tab),
     };
-    descendants(&place, "ShaderTextEditor").iter_shared().map(describe).collect()
+    shader_editors().iter().map(describe).collect()
+}
+
+fn shader_control_of(tab: &Gd<Node>) -> Option<Gd<TextEdit>> {
+    descendants(tab, "CodeEdit").front()?.try_cast().ok()
 }
 
 /// A shader's tab listens for changes of that shader.

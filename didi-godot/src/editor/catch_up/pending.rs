@@ -170,9 +170,10 @@ pub(crate) fn take_saved_files() -> Vec<String> {
     note(changes);
     drop_what_the_editor_has();
     // Another program may have written a file meanwhile, which the editor then does not have.
+    let texts = editor::open_texts();
     written.retain(|path| {
-        resources::cached(path).is_some()
-            && PENDING.with_borrow(|pending| pending.outdated().all(|other| other != path))
+        let is_held = resources::cached(path).is_some() || texts.iter().any(|text| text.path == *path);
+        is_held && PENDING.with_borrow(|pending| pending.outdated().all(|other| other != path))
     });
     written.sort();
     written.dedup();

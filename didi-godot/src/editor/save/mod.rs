@@ -87,6 +87,7 @@ pub(crate) async fn prepare_to_run(_: PrepareToRun) -> Result<Planned<()>> {
             tabs::bring_to_front(&front).await?;
         }
         effects::amend(|effects| effects.files = written);
+        unasked_saves::prevent_until_launch();
         Ok(())
     }))
 }
