@@ -24,6 +24,7 @@ pub(crate) struct Sought {
     pub is_allowed: bool,
 }
 
+#[cfg(feature = "bridge")]
 impl Sought {
     pub(crate) fn new(text: &str, level: Option<Level>) -> Self {
         Self { text: text.into(), level, count: 0, is_allowed: false }
