@@ -215,6 +215,26 @@ fn a_layout_file_gives_the_buses_that_a_game_has() {
 }
 
 #[test]
+fn a_change_of_buses_keeps_the_layouts_comments() {
+    let project = Project::game();
+    let layout = "[gd_resource type=\"AudioBusLayout\" format=3]\n\n[resource]\n\
+                  ; Songs only.\nbus/1/name = &\"Music\"\nbus/1/volume_db = -6.0 ; below the voices\n";
+    project.write("default_bus_layout.tres", layout);
+    let _editor = project.open_editor();
+    let mut didi = project.serve(&[]);
+    didi.ok("editor_launch", json!({}));
+    didi.ok("audio_add_bus", json!({ "name": "Voices" }));
+    didi.ok("audio_configure_bus", json!({ "bus": "Music", "volume_db": -9 }));
+    // The editor has a second in which it may save the layout by itself.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+
+    let saved = project.read("default_bus_layout.tres");
+    assert!(saved.contains("; Songs only.\nbus/1/name = &\"Music\"\n"), "{saved}");
+    assert!(saved.contains("bus/1/volume_db = -9.0 ; below the voices\n"), "{saved}");
+    assert!(saved.contains("bus/2/name = &\"Voices\""), "{saved}");
+}
+
+#[test]
 fn servers_that_write_at_once_lose_nothing() {
     let project = Project::empty();
     let mut servers: Vec<_> = (0..4).map(|_| project.serve(&[])).collect();
