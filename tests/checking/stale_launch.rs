@@ -75,6 +75,26 @@ fn an_import_comes_first_when_and_only_when_something_has_changed() {
 }
 
 #[test]
+fn a_capture_that_cannot_import_without_the_projects_code_names_the_call_that_can() {
+    let scene = "[gd_scene format=3]\n[ext_resource type=\"Texture2D\" path=\"res://a.svg\" id=\"1\"]\n\
+                 [node name=\"Top\" type=\"Sprite2D\"]\ntexture = ExtResource(\"1\")\n";
+    let settings = "config_version=5\n[rendering]\nrenderer/rendering_method=\"gl_compatibility\"\n";
+    let project = Project::of(&[("main.tscn", scene), ("a.svg", &picture(10)), ("helper.gd", "@tool\nextends Node\n")]);
+    project.write("project.godot", settings);
+    let mut didi = project.serve(&[]);
+    let capture = json!({ "scene_path": "res://main.tscn" });
+    didi.look("viewport_capture_frame", capture.clone());
+    assert!(project.root.join("a.svg.import").exists());
+
+    project.write("a.svg", picture(20));
+    project.write("model.blend", "BLENDER-v400");
+    let refusal = didi.refused("viewport_capture_frame", capture.clone(), "import_outdated");
+    assert!(refusal.to_string().contains("project_check"), "{refusal:#}");
+    didi.ok("project_check", json!({}));
+    didi.look("viewport_capture_frame", capture);
+}
+
+#[test]
 fn an_open_editor_catches_up_before_each_kind_of_launch() {
     let project = Project::empty();
     project.write("project.godot", "config_version=5\n[application]\nrun/main_scene=\"res://main.tscn\"\n");

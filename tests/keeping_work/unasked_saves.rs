@@ -5,7 +5,7 @@ use std::{fs, thread, time::Duration};
 use serde_json::json;
 
 use super::{SHAPE, Workplace, picture, scene};
-use crate::support::{Project, complaints};
+use crate::support::{Mcp, Project, complaints, godot};
 
 /// Godot's default is to indent with tabs.
 const SCRIPT: &str = "extends Node\n\n\nfunc _ready():\n    print(1)\n";
@@ -52,6 +52,36 @@ fn nor_by_an_import() {
     project.serve(&[]).expect("project_check", json!({}), json!({ "ok": true }));
     assert!(project.root.join("new.svg.import").exists());
     assert_eq!(project.read("hero.gd"), script);
+}
+
+#[test]
+fn nor_by_a_self_contained_godot_which_also_keeps_its_settings() {
+    let project = with_open_script();
+    let layout = project.read(LAYOUT);
+    project.write("new.svg", picture(4));
+    project.write("model.blend", "BLENDER-v400");
+    let folder = project.outside("steam");
+    let executable = folder.join(godot().file_name().unwrap());
+    let settings = folder.join("editor_data");
+    fs::create_dir_all(&settings).unwrap();
+    fs::copy(godot(), &executable).unwrap();
+    fs::write(folder.join("._sc_"), "").unwrap();
+    let blender = "filesystem/import/blender/blender_path = \"/unplugged/blender\"";
+    let text = format!("[gd_resource type=\"EditorSettings\" format=3]\n[resource]\n{blender}\n");
+    fs::write(settings.join("editor_settings-4.tres"), text).unwrap();
+
+    let mut command = project.didi_command(&[]);
+    command.env("GODOT_BIN", executable);
+    Mcp::start(command).initialized().ok("project_check", json!({}));
+    assert!(project.root.join("new.svg.import").exists());
+    assert_eq!(project.read("hero.gd"), SCRIPT);
+    assert_eq!(project.read(LAYOUT), layout);
+    let files = fs::read_dir(settings).unwrap().flatten().map(|file| file.path());
+    let saved: Vec<_> = files.filter(|file| file.extension().is_some_and(|extension| extension == "tres")).collect();
+    assert_eq!(saved.len(), 2, "Godot has saved its settings under its own version");
+    for file in saved {
+        assert!(fs::read_to_string(file).unwrap().contains(blender));
+    }
 }
 
 #[test]

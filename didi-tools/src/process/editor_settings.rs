@@ -18,6 +18,8 @@ const WITHOUT_TIDYING: &str = r#"[gd_resource type="EditorSettings" format=3]
 text_editor/behavior/files/convert_indent_on_save = false
 text_editor/behavior/files/trim_final_newlines_on_save = false
 "#;
+/// A file with one of these names beside a Godot makes it self-contained, as Steam's is.
+const SELF_CONTAINED_MARKS: [&str; 2] = ["._sc_", "_sc_"];
 
 /// The folder of the person's own settings.
 pub(super) fn folder() -> Option<PathBuf> {
@@ -27,6 +29,15 @@ pub(super) fn folder() -> Option<PathBuf> {
         _ => env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".config")))?,
     };
     Some(folder_in(&base))
+}
+
+/// The folder of a self-contained Godot's settings. It uses those even when it is [confined](Scratch::confine).
+pub(super) fn self_contained_folder(godot: &Path) -> Option<PathBuf> {
+    let godot = godot.canonicalize().ok()?;
+    let app = godot.ancestors().find(|folder| folder.extension().is_some_and(|extension| extension == "app"));
+    let mut folders = [godot.parent(), app.and_then(Path::parent)].into_iter().flatten();
+    let marked = folders.find(|folder| SELF_CONTAINED_MARKS.iter().any(|mark| folder.join(mark).exists()))?;
+    Some(marked.join("editor_data"))
 }
 
 fn folder_in(base: &Path) -> PathBuf {

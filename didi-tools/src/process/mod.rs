@@ -28,6 +28,7 @@ mod project_code;
 mod run;
 mod scan_cache;
 mod scratch;
+mod script_tabs;
 mod transcript;
 #[cfg(feature = "bridge")]
 mod user_dir;
@@ -36,7 +37,7 @@ mod user_dir;
 pub use self::choice::Godot;
 pub use self::desktop::{DESKTOP_VARIABLES, desktop_alias};
 pub(crate) use self::{
-    blender::blender,
+    blender::{blender, blender_of},
     caches::{caches_are_current, refresh_caches},
     check::check,
     choice::{ENGINE_MISMATCH, locate, locate_headless_editor},
@@ -47,6 +48,7 @@ pub(crate) use self::{
     project_code::{EditorCode, locate_for_reading, without_built_in_scripts},
     run::{Run, cancelled, reporting, run, run_for, run_for_lines, run_scene},
     scratch::Scratch,
+    script_tabs::HiddenScriptTabs,
 };
 #[cfg(feature = "bridge")]
 pub(crate) use self::{

@@ -8,7 +8,7 @@ use tokio::{process::Command, sync::Mutex};
 
 use crate::{
     files,
-    process::{self, Scratch, Survey},
+    process::{self, HiddenScriptTabs, Scratch, Survey},
     project::{Project, blocking, index::Index, paths},
     requests::{
         assets::Reimport,
@@ -54,6 +54,10 @@ fn needs_blender(path: &str) -> bool {
     paths::extension(path) == "blend"
 }
 
+pub(super) fn has_blend_files_to_import(survey: &Survey) -> bool {
+    survey.outdated().chain(survey.failed()).any(needs_blender)
+}
+
 /// Also refreshes class names and uids.
 pub(crate) async fn import(cx: &Context) -> Result<Imported> {
     let editors = files::open_editors(cx)?;
@@ -69,7 +73,7 @@ pub(crate) async fn import(cx: &Context) -> Result<Imported> {
     }
 
     let survey = blocking(cx, |project| Ok(Survey::of(project))).await?;
-    if survey.outdated().chain(survey.failed()).any(needs_blender) {
+    if has_blend_files_to_import(&survey) {
         // The editor's first scan has then imported nothing. Whatever fails again is named below.
         let paths: Vec<_> = survey.outdated().filter(|path| !needs_blender(path)).map(Into::into).collect();
         if !paths.is_empty() && !cx.is_read_only() {
@@ -112,6 +116,7 @@ pub(super) async fn without_editor(cx: &Context, code: ProjectCode) -> Result<Im
     if let Some(godot) = &importer {
         let home = Scratch::new()?;
         let command = command(godot, Project::of(cx)?, &home, &survey, code)?;
+        let _tabs = HiddenScriptTabs::from_godot(godot, Project::of(cx)?)?;
         let run = process::run_for(cx, "Importing.", command, IMPORT_TIME).await?;
         // An editor may also crash as it ends, with its work done.
         if run.exit_code != Some(0) && blocking(cx, |project| Ok(Survey::of(project).needs_import())).await? {
@@ -143,9 +148,9 @@ pub(crate) fn command(
     if code == ProjectCode::MustNotRun {
         command.arg("--recovery-mode");
     }
-    if survey.outdated().chain(survey.failed()).any(needs_blender) {
+    if has_blend_files_to_import(survey) {
         command.arg("--script").arg(home.write("with_blender.gd", include_str!("with_blender.gd"))?);
-        command.env("DIDI_BLENDER", process::blender().unwrap_or_default());
+        command.env("DIDI_BLENDER", process::blender_of(godot).unwrap_or_default());
     }
     Ok(command)
 }

@@ -46,6 +46,8 @@ pub(crate) async fn import_for_drawing(cx: &Context, scene: String) -> Result<()
     }
     let code = match blocking(cx, |project| Ok(EditorCode::of(project))).await? {
         EditorCode::None => Some(ProjectCode::MayRun),
+        // Recovery mode would not run Didi's script for such files either.
+        EditorCode::Avoidable if import::has_blend_files_to_import(&survey) => None,
         EditorCode::Avoidable => Some(ProjectCode::MustNotRun),
         EditorCode::Needed => None,
     };

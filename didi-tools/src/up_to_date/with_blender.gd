@@ -18,6 +18,9 @@ func _init() -> void:
 func _initialize() -> void:
 	# The editor may save the project's settings.
 	ProjectSettings.set_setting(ENABLED, _was_enabled)
+	# A self-contained editor has the person's own settings, and saves them as it ends.
+	if _blender.is_empty():
+		return
 	var editor: Object = Engine.get_singleton("EditorInterface")
 	var settings: Object = editor.call("get_editor_settings")
 	settings.set("filesystem/import/blender/blender_path", _blender)
