@@ -57,12 +57,6 @@ fn copy_count(project: &Project) -> usize {
     backups(project).iter().filter(|name| !["lock", "manifest.json"].contains(&name.as_str())).count()
 }
 
-/// What the only editor that has left copies kept of a file.
-fn unsaved_copy(project: &Project, file: &str) -> String {
-    let copies = fs::read_dir(project.root.join(".didi/unsaved")).unwrap().next().unwrap().unwrap().path();
-    fs::read_to_string(copies.join(file)).unwrap()
-}
-
 #[test]
 fn the_next_editor_has_every_edit_that_was_answered() {
     let project = workshop();
@@ -146,7 +140,7 @@ fn a_backup_goes_with_its_edits_and_a_missing_one_is_reported() {
     didi.run("edit_gradient_by_hand('res://ramp.tres', 2)");
     didi.finish();
     assert_eq!(backups(&project), [""; 0], "an editor that is asked to end keeps its copies in .didi/unsaved");
-    assert!(unsaved_copy(&project, "ramp.tres").contains("interpolation_mode = 2"));
+    assert!(project.unsaved_copy("ramp.tres").contains("interpolation_mode = 2"));
 }
 
 #[test]
@@ -214,6 +208,6 @@ fn the_persons_edits_of_shaders_and_resource_files_outlast_a_kill_and_the_server
     assert_eq!(didi.get(".", "texture:gradient:interpolation_mode"), 1);
     didi.finish();
     assert_eq!((project.read("ramp.tres"), project.read("sky.gdshader")), (saved, "shader_type sky;\n".into()));
-    assert!(unsaved_copy(&project, "ramp.tres").contains("interpolation_mode = 1"));
-    assert!(unsaved_copy(&project, "sky.gdshader").starts_with("// typed"));
+    assert!(project.unsaved_copy("ramp.tres").contains("interpolation_mode = 1"));
+    assert!(project.unsaved_copy("sky.gdshader").starts_with("// typed"));
 }

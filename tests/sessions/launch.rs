@@ -87,8 +87,7 @@ fn a_windowed_editor_does_the_same_work_and_keeps_typed_text() {
     didi.run("open_script('res://menu.gd').insert_text('# typed', 0, 0)");
     didi.finish();
     wait_for_end(&launched["session"]);
-    let copies = fs::read_dir(project.root.join(".didi/unsaved")).unwrap().next().unwrap().unwrap().path();
-    assert!(fs::read_to_string(copies.join("menu.gd")).unwrap().starts_with("# typed"));
+    assert!(project.unsaved_copy("menu.gd").starts_with("# typed"));
     assert!(!project.read("menu.gd").starts_with("# typed"), "whether to save it is the person's decision");
 }
 

@@ -117,6 +117,12 @@ impl Project {
         fs::read_to_string(self.root.join(path.trim_start_matches("res://"))).unwrap()
     }
 
+    /// What the only editor that has left copies kept of a file.
+    pub fn unsaved_copy(&self, file: &str) -> String {
+        let copies = fs::read_dir(self.root.join(".didi/unsaved")).unwrap().next().unwrap().unwrap().path();
+        fs::read_to_string(copies.join(file)).unwrap()
+    }
+
     /// A path beside the project, in no project.
     pub fn outside(&self, name: &str) -> PathBuf {
         // Its parts are joined with the system's separator, as Didi prints them.

@@ -4,7 +4,7 @@ use std::{collections::HashSet, fs};
 
 use didi_core::{Error, Result};
 use didi_tools::{
-    format::{self, Comparison, Dialect, Document, Restoration, SyntaxError},
+    format::{self, Dialect, Document, SyntaxError},
     not_writable,
 };
 use godot::{
@@ -62,26 +62,6 @@ pub(crate) fn as_text(resource: &Gd<Resource>) -> Result<String> {
     let path = format!("{}/trial.{extension}", folder.get_current_dir());
     files::save(resource, &path)?;
     fs::read_to_string(&path).map_err(Error::internal)
-}
-
-/// Saves a resource in the place of its file. The engine alone would drop that file's comments.
-pub(crate) fn save_keeping_comments(resource: &Gd<Resource>, path: &str) -> Result<()> {
-    if !is_text(path) || !files::on_disk(path).exists() {
-        return files::save(resource, path);
-    }
-    let unreadable = |reason: String| not_writable(path, reason);
-    with_document(path, |old| {
-        files::save(resource, path)?;
-        let with_comments = |new: &Document<'_>| {
-            let comparison = Comparison::new(old, new, |node| Some(node.into()));
-            Restoration::new(&comparison).finish().ok().filter(|text| text != new.text())
-        };
-        match with_document(path, with_comments).map_err(unreadable)? {
-            Some(text) => files::replace(path, text.as_bytes()),
-            None => Ok(()),
-        }
-    })
-    .map_err(unreadable)?
 }
 
 /// `resource` and the resources that are embedded in it.

@@ -7,7 +7,10 @@ use godot::{
     prelude::*,
 };
 
-use super::widgets::{descendants, title_bar};
+use super::{
+    texts,
+    widgets::{descendants, title_bar},
+};
 use crate::base::{engine, frames};
 
 pub(crate) fn name_of(view: View) -> &'static str {
@@ -31,7 +34,7 @@ pub(crate) fn showing() -> Option<String> {
     if let Some(view) = [View::Canvas, View::Space].into_iter().find(|view| shows(*view)) {
         return Some(name_of(view).into());
     }
-    let scripts = engine::interface().ok()?.get_script_editor()?;
+    let scripts = texts::script_editor()?;
     if scripts.is_visible_in_tree() { Some("Script".into()) } else { None }
 }
 

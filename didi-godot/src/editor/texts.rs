@@ -71,7 +71,9 @@ impl Tab {
     }
 }
 
-/// The tabs of the script editor and of the shader editor. Call [`check_texts`] before relying on what is not among them.
+/// The tabs of the script editor and of the shader editor.
+///
+/// Call [`check_texts`] before relying on what is not among them.
 pub(crate) fn open_texts() -> Vec<OpenText> {
     script_tabs().into_iter().chain(shader_tabs()).filter_map(Tab::into_text).collect()
 }

@@ -18,7 +18,6 @@ use crate::{
         effects, engine,
         files::{self, layout_path},
         planned::Planned,
-        resources,
         scene::Scene,
         unreadable,
     },
@@ -145,7 +144,7 @@ async fn saving(change: impl FnOnce()) -> Result<String> {
     let old = layout()?;
     change();
     let saved =
-        files::create_folder_of(&path).and_then(|()| resources::save_keeping_comments(&layout()?.upcast(), &path));
+        files::create_folder_of(&path).and_then(|()| editor::save::save_keeping_comments(&layout()?.upcast(), &path));
     // Setting a layout also keeps the editor from writing the file again a moment later, over any newer change.
     server.set_bus_layout(&if saved.is_ok() { layout()? } else { old });
     // The Audio panel would otherwise keep what it showed, and write that back.

@@ -1,7 +1,7 @@
 //! The files that have changed on disk, and that the editor has yet to take in.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, LazyCell, RefCell},
     collections::{BTreeMap, HashMap, HashSet},
 };
 
@@ -170,7 +170,7 @@ pub(crate) fn take_saved_files() -> Vec<String> {
     note(changes);
     drop_what_the_editor_has();
     // Another program may have written a file meanwhile, which the editor then does not have.
-    let texts = editor::open_texts();
+    let texts = LazyCell::new(editor::open_texts);
     written.retain(|path| {
         let is_held = resources::cached(path).is_some() || texts.iter().any(|text| text.path == *path);
         is_held && PENDING.with_borrow(|pending| pending.outdated().all(|other| other != path))

@@ -4,7 +4,7 @@ use std::{collections::HashSet, fs};
 
 use didi_core::{Error, Result};
 use didi_tools::{
-    format::{Document, Subject, stray_name},
+    format::{Comparison, Document, Restoration, Subject, stray_name},
     save::SaveFindings,
 };
 use godot::prelude::*;
@@ -104,6 +104,24 @@ impl FileSave {
             findings.format_changes.extend(checked.format_changes);
         }
         Ok(())
+    }
+}
+
+/// Saves a resource that is to replace all of its file's values. The engine alone would drop the comments too.
+pub(crate) fn save_keeping_comments(resource: &Gd<Resource>, path: &str) -> Result<()> {
+    if !resources::is_text(path) || !files::on_disk(path).exists() {
+        return files::save(resource, path);
+    }
+    let earlier = text_of(path)?;
+    files::save(resource, path)?;
+    let written = text_of(path)?;
+
+    let before = parse(&earlier)?;
+    let after = parse(&written)?;
+    let comparison = Comparison::new(&before, &after, |node| Some(node.into()));
+    match Restoration::new(&comparison).finish() {
+        Ok(text) if text != written => files::replace(path, text.as_bytes()),
+        _ => Ok(()),
     }
 }
 

@@ -34,7 +34,7 @@ use crate::base::{
     unreadable,
 };
 
-pub(crate) use self::file::{unmarked_instances, whole_text};
+pub(crate) use self::file::{save_keeping_comments, unmarked_instances, whole_text};
 
 const MAX_FINDINGS: usize = 200;
 /// A new version of Godot may drop a default from each tile of a tile set.
